@@ -33,8 +33,9 @@ interface Router {
   patterns: Binding[];
 }
 
-/** Gives a function that names the queues which a queue's dead letters can reach. Where that is in doubt, it counts them all. */
-export function deadLetterRouting(topology: Topology): (queue: Queue) => string[] {
+type Routing = (queue: Queue, deadLetterExchange: string) => string[];
+
+function indexRoutes(topology: Topology): Routing {
   const exchanges = new Map(topology.exchanges.map((exchange) => [queueKey(exchange), exchange]));
   const bySource = grouped(topology.bindings, ({ source }) => source);
   const byQueue = grouped(
@@ -82,10 +83,22 @@ export function deadLetterRouting(topology: Topology): (queue: Queue) => string[
     return bindings.every(isExact) ? [queue.name, ...bindings.map(({ routingKey }) => routingKey)] : null;
   }
 
-  return (queue) => {
-    const { deadLetterExchange, deadLetterRoutingKey } = queue.settings;
-    if (deadLetterExchange === null) return [];
+  return (queue, deadLetterExchange) => {
+    const { deadLetterRoutingKey } = queue.settings;
     const keys = deadLetterRoutingKey === null ? keysInto(queue) : [deadLetterRoutingKey];
     return [...new Set(reach(queue.vhost, deadLetterExchange, keys, new Set()))];
   };
+}
+
+/** A replay is given the same two lists for as long as nothing in them changes. */
+const indexed = new WeakMap<Binding[], { exchanges: Exchange[]; routing: Routing }>();
+
+/** Names the queues which a queue's dead letters can reach. Where that is in doubt, it counts them all. */
+export function deadLetterTargets(topology: Topology, queue: Queue): string[] {
+  const { deadLetterExchange } = queue.settings;
+  if (deadLetterExchange === null) return [];
+  const { exchanges, bindings } = topology;
+  let index = indexed.get(bindings);
+  if (index?.exchanges !== exchanges) indexed.set(bindings, (index = { exchanges, routing: indexRoutes(topology) }));
+  return index.routing(queue, deadLetterExchange);
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { followHold, newHold } from "@/lib/signals/hold";
-import { deadLetterRouting } from "@/lib/signals/dead-letter-routing";
+import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
 import { flowBetween } from "@/lib/signals/flow";
 import { ageByFlow, ageByTimestamp, logArrivals, newArrivalLog } from "@/lib/signals/oldest-age";
@@ -155,7 +155,7 @@ describe("dead letters", () => {
     destination,
     destinationKind,
   });
-  const targets = deadLetterRouting({
+  const topology = {
     mirroringPolicies: [],
     exchanges: [
       exchange("in", "direct"),
@@ -173,7 +173,7 @@ describe("dead letters", () => {
       bind("loop", "", "loop", "exchange"),
       bind("loop", "", "direct", "exchange"),
     ],
-  });
+  };
   test.for([
     ["keep the key that they came with", "orders", "direct", null, ["orders.dead"]],
     ["can go anywhere when that key is unknown", "events", "direct", null, ["orders.dead", "refunds.dead"]],
@@ -183,7 +183,7 @@ describe("dead letters", () => {
     ["pass through exchanges, even in a circle", "orders", "loop", null, ["orders.dead"]],
     ["go nowhere through a missing exchange", "orders", "typo", null, []],
   ])("%s", ([, name, deadLetterExchange, deadLetterRoutingKey, expected]) => {
-    expect(targets({ vhost: "/", name, settings: { deadLetterExchange, deadLetterRoutingKey } })).toEqual(expected);
+    expect(deadLetterTargets(topology, { vhost: "/", name, settings: { deadLetterExchange, deadLetterRoutingKey } })).toEqual(expected);
   });
 });
 

@@ -1,5 +1,5 @@
 import { type Check, eachQueue } from "@/lib/audit/check";
-import { deadLetterRouting } from "@/lib/signals/dead-letter-routing";
+import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { queueKey } from "@/lib/signals/queue-key";
 import { count } from "@/lib/text/quantities";
 
@@ -50,10 +50,10 @@ export const deadLettersGoNowhere: Check = {
   needs: ["topology"],
   find(scene) {
     const declared = new Set(scene.topology.exchanges.map(queueKey));
-    const targetsOf = deadLetterRouting(scene.topology);
     return eachQueue(({ vhost, queue }) => {
       const { deadLetterExchange: exchange, deadLetterRoutingKey: key } = queue.settings;
-      if (exchange === null || targetsOf(queue).some((name) => scene.queueKeys.has(queueKey({ vhost, name })))) return null;
+      if (exchange === null || deadLetterTargets(scene.topology, queue).some((name) => scene.queueKeys.has(queueKey({ vhost, name }))))
+        return null;
       if (exchange === "") return key === null ? null : `They go through the default exchange to "${key}", and there is no such queue.`;
       if (!declared.has(queueKey({ vhost, name: exchange }))) return `The exchange "${exchange}" does not exist.`;
       return `No binding of "${exchange}" leads ${key === null ? "them" : `the key "${key}"`} to a queue.`;

@@ -1,6 +1,7 @@
+import type { Topology } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import type { Estate, QueueMemory } from "./memory";
-import { deadLetterRouting } from "@/lib/signals/dead-letter-routing";
+import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 
 /** Where a queue's failures go, and whose it takes. */
 export interface Routes {
@@ -11,7 +12,11 @@ export interface Routes {
   errorSource: QueueMemory | null;
 }
 
-export const NO_ROUTES: Readonly<Routes> = { deadLettersTo: [], deadLettersFrom: [], errorQueues: [], errorSource: null };
+const noRoutes = (): Routes => ({ deadLettersTo: [], deadLettersFrom: [], errorQueues: [], errorSource: null });
+
+export const NO_ROUTES: Readonly<Routes> = noRoutes();
+
+const NO_TOPOLOGY: Topology = { exchanges: [], bindings: [], mirroringPolicies: [] };
 
 /** Routes that are in doubt can fan out to every dead-letter queue in a vhost; past this many they tell nobody anything. */
 const MOST_TARGETS = 20;
@@ -23,18 +28,18 @@ const ERROR_QUEUE_OF = /^(?:(.+)[._:-](?:errors?|skipped|dlq|dead[._-]?letters?|
 export function findRoutes(estate: Estate, configuredSource: (memory: QueueMemory) => string | undefined): Map<QueueMemory, Routes> {
   const routes = new Map<QueueMemory, Routes>();
   const routesOf = (memory: QueueMemory): Routes => {
-    const found = routes.get(memory) ?? structuredClone(NO_ROUTES);
+    const found = routes.get(memory) ?? noRoutes();
     routes.set(memory, found);
     return found;
   };
-  const targetsOf = deadLetterRouting(estate.topology ?? { exchanges: [], bindings: [], mirroringPolicies: [] });
+  const topology = estate.topology ?? NO_TOPOLOGY;
 
   for (const memory of Object.values(estate.queues)) {
     const { queue } = memory;
     const named = (name: string | undefined): QueueMemory | undefined =>
       name === undefined || name === queue.name ? undefined : estate.queues[queueKey({ vhost: queue.vhost, name })];
 
-    for (const name of targetsOf(queue).slice(0, MOST_TARGETS)) {
+    for (const name of deadLetterTargets(topology, queue).slice(0, MOST_TARGETS)) {
       const target = named(name);
       if (!target) continue;
       routesOf(memory).deadLettersTo.push(target);
