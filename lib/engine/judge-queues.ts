@@ -19,20 +19,20 @@ export function judgeQueues(desk: Desk, round: Round, estate: Estate, context: C
     const { key } = memory;
     const tuning = tuningOf(context, memory);
     const byRule = tracks[key];
-    for (const { rule, values, override, insisted } of tuning.tuned) {
-      const track = byRule?.[rule.id];
-      if (facts && !insisted && !rule.roles.includes(facts.role)) {
-        if (track) endAlert(desk, key, rule.id, "switched-off");
+    for (const { id, roles, judge, values, override, insisted } of tuning.tuned) {
+      const track = byRule?.[id];
+      if (facts && !insisted && !roles.includes(facts.role)) {
+        if (track) endAlert(desk, key, id, "switched-off");
         continue;
       }
-      let verdict = facts ? rule.judge(facts, values, Boolean(track?.fired)) : NO_COUNTS;
+      let verdict = facts ? judge(facts, values, Boolean(track?.fired)) : NO_COUNTS;
       if (verdict.kind === "breach" && override?.settings[verdict.severity]?.value === null) verdict = withoutLevel(verdict);
       if (!track && verdict.kind !== "breach") continue;
       const subject: Subject = track?.subject ?? { kind: "queue", cluster, vhost: memory.queue.vhost, name: memory.queue.name };
       advance(desk, {
         key,
         subject,
-        rule: rule.id,
+        rule: id,
         verdict,
         holds: values,
         override,
@@ -46,7 +46,7 @@ export function judgeQueues(desk: Desk, round: Round, estate: Estate, context: C
     if (track.judgedAt === desk.now || !QUEUE_RULE_IDS.has(rule)) continue;
     const memory = estate.queues[key];
     if (!memory && estate.connectedAt !== null) endAlert(desk, key, rule, "deleted");
-    else if (memory && !tuningOf(context, memory).tuned.some((tuned) => tuned.rule.id === rule)) endAlert(desk, key, rule, "switched-off");
+    else if (memory && !tuningOf(context, memory).tuned.some((tuned) => tuned.id === rule)) endAlert(desk, key, rule, "switched-off");
     else if (estate.blindBecause !== null) suspend(desk, rule, track, estate.blindBecause);
     else if (!memory || memory.absences > 0 || desk.now - memory.listedAt > SLOWEST_LISTING_MS)
       suspend(desk, rule, track, "the broker did not list it");

@@ -88,7 +88,7 @@ export function append(window: Window, at: number, ready: number, unacked: numbe
   };
   samples.push(sample);
   // Moving the rest up is the dear part, so old samples go several at a time.
-  if ((samples[SPARE_SAMPLES]?.at ?? at) <= at - WINDOW_SECONDS * 1000) samples.splice(0, SPARE_SAMPLES);
+  if ((samples[SPARE_SAMPLES]?.at ?? at) <= at - WINDOW_SECONDS * 1000) window.samples = samples.slice(SPARE_SAMPLES);
   return sample;
 }
 

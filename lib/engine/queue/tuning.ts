@@ -5,7 +5,8 @@ import { QUEUE_RULES } from "@/lib/engine/rules/queue/registry";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import type { QueueRule } from "./rule";
 
-interface TunedRule {
+/** Rules differ in shape, which makes their fields slow to read at every poll of every queue. These copies are all alike. */
+interface TunedRule extends Pick<QueueRule, "id" | "roles" | "judge"> {
   rule: QueueRule;
   values: Values<QueueRule["settings"]>;
   override: RuleOverride | undefined;
@@ -23,6 +24,9 @@ export interface Tuning extends QueuePolicy {
 
 function tune(rules: RuleOverrides, insisted: string[]): TunedRule[] {
   return QUEUE_RULES.filter(({ id, onlyIfConfigured }) => rules[id]?.enabled.value ?? !onlyIfConfigured).map((rule) => ({
+    id: rule.id,
+    roles: rule.roles,
+    judge: rule.judge,
     rule,
     values: valuesOf(rule.settings, rules[rule.id]),
     override: rules[rule.id],

@@ -73,9 +73,10 @@ export const messageLoss = defineQueueRule({
     if (facts.routes.deadLettersTo.length > 0 && settings.overflow !== "reject-publish") return clear();
     if (!facts.flow) return unknown("too few samples");
 
-    const drops = failuresOf(facts, "dropped", { floor: DROP_FLOOR, baseline, threshold: critical, firing });
+    const { dropped, rejected } = facts.flow;
+    const drops = dropped > 0 ? failuresOf(facts, "dropped", { floor: DROP_FLOOR, baseline, threshold: critical, firing }) : null;
     const verdict = drops?.raised ? judgeDrops(facts, drops) : clear();
-    if (verdict.kind === "breach" || facts.routes.deadLettersTo.length > 0) return verdict;
+    if (verdict.kind === "breach" || facts.routes.deadLettersTo.length > 0 || rejected === 0) return verdict;
     const rejects = failuresOf(facts, "rejected", { floor: REJECT_FLOOR, baseline, threshold: critical, firing });
     return rejects?.raised ? judgeRejects(facts, rejects) : clear();
   },

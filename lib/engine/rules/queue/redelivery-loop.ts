@@ -22,6 +22,7 @@ export const redeliveryLoop = defineQueueRule({
   },
   judge(facts, { warning }, firing) {
     if (!facts.flow) return unknown("too few samples");
+    if (facts.flow.requeued === 0) return clear();
     const repeats = failuresOf(facts, "requeued", { floor: LOOP_FLOOR, threshold: warning, firing });
     if (!repeats?.raised) return clear();
     const churning = facts.activity.sameConsumersSeconds < Math.max(SETTLED_SECONDS, facts.flow.seconds);
