@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type RequestListener, createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { format } from "node:util";
 import { createLog } from "@/alerts/log";
@@ -41,6 +42,7 @@ function logConsole(): void {
 async function loadDashboard(hostname: string, port: number): Promise<RequestListener> {
   // Next.js would otherwise read .env files, which the worker does not, and the two could end up on different stores.
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1", __NEXT_PROCESSED_ENV: "true" });
+  process.env.THUMP_WHAT_IF_THREAD = join(PACKAGE_ROOT, "dist", "what-if-thread.js");
   logConsole();
   const { default: next } = await import("next");
   const app = next({ dir: PACKAGE_ROOT, hostname, port, quiet: true });

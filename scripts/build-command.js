@@ -4,8 +4,7 @@ import { build } from "esbuild";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: ["cli/thump.ts", "cli/commands/*.ts"],
+const options = {
   outbase: "cli",
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
@@ -19,5 +18,8 @@ await build({
   format: "esm",
   target: "node20",
   logLevel: "warning",
-});
+};
+await build({ ...options, entryPoints: ["cli/thump.ts", "cli/commands/*.ts"] });
+// Someone waits for this thread to start, and shared chunks would have it load much that it does not use.
+await build({ ...options, entryPoints: ["cli/what-if-thread.ts"] });
 await import("./write-notices.js");

@@ -54,14 +54,20 @@ interface Props {
   queue: QueueRef;
   since: string;
   threshold: string;
-  value: string;
+  /** Null until it has been moved. What fired as things stand is fetched meanwhile. */
+  value: string | null;
 }
 
 export function WhatIfResult({ queue, since, threshold, value }: Props) {
   const before = useLive<WhatIfAnswer>("what-if", { ...queue, since }, { refreshMs: false });
   // Both replays must cover the very same polls, or what happened between them would pass for a change.
   const span = before.data && { since: new Date(before.data.from).toISOString(), until: new Date(before.data.to).toISOString() };
-  const after = useLive<WhatIfAnswer>("what-if", { ...queue, ...span, threshold, value }, { refreshMs: false, enabled: Boolean(span) });
+  const after = useLive<WhatIfAnswer>(
+    "what-if",
+    { ...queue, ...span, threshold, value },
+    { refreshMs: false, enabled: Boolean(span && value) },
+  );
+  if (!value) return null;
   return (
     <div aria-busy={after.isPlaceholderData} className="flex flex-col gap-3 aria-busy:opacity-60">
       <Loaded query={before}>{(was) => <Loaded query={after}>{(would) => <Difference before={was} after={would} />}</Loaded>}</Loaded>

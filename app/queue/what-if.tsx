@@ -69,6 +69,7 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
   const [threshold, setThreshold] = useQueryState("try", { defaultValue: "oldest-age.warning" });
   const [value, setValue] = useQueryState("value");
   const [since, setSince] = useQueryState("over", parseAsStringLiteral(SPANS).withDefault("24h"));
+  const [isInUse, setInUse] = useState(false);
 
   // A queue that has a page is not missing.
   const movable = rules.filter(({ id }) => id !== "queue-missing");
@@ -79,7 +80,7 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
   const spans = <Segmented label="How far back" value={since} options={SPAN_OPTIONS} onChange={(span) => setSince(span)} />;
   return (
     <Panel title="What if" note="Move a threshold and see what would have fired. Nothing is changed or sent." actions={spans}>
-      <div className="flex flex-col gap-3">
+      <div className="flex flex-col gap-3" onFocus={() => setInUse(true)}>
         <Select
           label="Threshold"
           value={threshold}
@@ -87,7 +88,7 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
           onChange={(chosen) => void Promise.all([setThreshold(chosen), setValue(null)])}
         />
         {setting && <Mover key={threshold} setting={setting} value={value} onMove={setValue} />}
-        {setting && value && <WhatIfResult key={since} queue={queue} since={since} threshold={threshold} value={value} />}
+        {setting && (isInUse || value) && <WhatIfResult key={since} queue={queue} since={since} threshold={threshold} value={value} />}
       </div>
     </Panel>
   );

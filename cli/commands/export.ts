@@ -30,5 +30,5 @@ export const command = withHistoryOptions(new Command("export"))
   .action(async (file: string, options: HistoryOptions) => {
     const span = readSpan(options, lastWeek());
     if (options.url) await save(await fetchExport(options), file);
-    else await withLocalStore(async (db) => save(writeExport(await storedHistory(db, span, options)), file));
+    else await withLocalStore(async (db) => save(writeExport(await storedHistory(db, span, options.cluster)), file));
   });

@@ -33,7 +33,7 @@ interface Source extends TypedSpan {
 async function withHistory<Result>(source: Source, use: (history: History) => Promise<Result>): Promise<Result> {
   const { file } = source;
   if (file) return use(narrowExport(await readExport(createReadStream(file.path), file.called), source));
-  return withLocalStore(async (db) => use(await storedHistory(db, readSpan(source, lastWeek()), source)));
+  return withLocalStore(async (db) => use(await storedHistory(db, readSpan(source, lastWeek()), source.cluster)));
 }
 
 /** What comes over the network or through a pipe can be read only once, so it is first saved. */

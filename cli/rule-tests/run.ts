@@ -5,7 +5,7 @@ import { writeQuantity } from "@/lib/config/quantity";
 import { suggest } from "@/lib/config/suggest";
 import type { Alert } from "@/lib/engine/incident";
 import { newState } from "@/lib/engine/state";
-import { stepUnder } from "@/lib/replay/history";
+import { stepUnder } from "@/lib/replay/stepping";
 import { messageOutcome } from "@/lib/replay/outcome";
 import type { Expectation, RuleTest } from "./schema";
 import { polls } from "./traffic";

@@ -60,7 +60,6 @@ function settle<Facts>(desk: Desk, rule: ClusterRule<Facts>, { subject, verdict 
 }
 
 export function judgeCluster<Facts>(desk: Desk, rules: readonly ClusterRule<Facts>[], facts: Facts, surroundings: Surroundings): void {
-  if (rules.length === 0) return;
   const tracked = everyTrack(desk.ledger);
   const { offEverywhere } = surroundings.context;
   for (const rule of rules) {

@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/config/policy";
-import { type Announcements, newAnnouncements } from "./announce/announce";
+import { type Announcements, newAnnouncements } from "./announce/state";
 import type { Diagnosis, Incident, Subject } from "./incident";
 import { queueKey } from "@/lib/signals/queue-key";
 

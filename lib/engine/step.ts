@@ -8,17 +8,15 @@ import { followClock } from "./clock-jump";
 import type { ClusterView } from "./cluster-view";
 import { type ClusterFacts, observeCluster } from "./cluster/memory";
 import { clusterView } from "./cluster/view";
-import { type Kinship, group, releaseSymptoms } from "./grouping";
+import { group, releaseSymptoms } from "./grouping";
 import type { Incident, IncidentEvent } from "./incident";
 import { settleIncidents, standings } from "./incidents";
 import { judgeCluster } from "./judge-cluster";
 import { judgeQueues } from "./judge-queues";
-import { subjectKey } from "./ledger";
+import { kinshipIn } from "./kinship";
 import type { QueueView } from "./queue-view";
-import { type Context, contextFor, routesOf } from "./queue/context";
-import type { Estate } from "./queue/memory";
+import { contextFor } from "./queue/context";
 import { takeRound } from "./queue/round";
-import { NO_ROUTES, type Routes } from "./queue/routes";
 import { viewsOf } from "./queue/view";
 import { CLUSTER_RULES } from "./rules/cluster/registry";
 import { queueMissing } from "./rules/queue/queue-missing";
@@ -43,11 +41,12 @@ export interface Tick extends News {
   readonly queues: QueueView[];
   readonly cluster: ClusterView;
   gone: QueueId[];
+  /** Queue totals could not be trusted. */
+  readonly unsettled: boolean;
 }
 
 const ESTATE_RULES = [queueMissing];
 const NONE: ReadonlySet<string> = new Set();
-const UNSETTLED = "the cluster's totals cannot be trusted while a node hangs, leaves or returns";
 
 /** Takes in one poll of one cluster. It does no I/O and reads no clock, and it updates `state` in place. */
 export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now: number): Tick {
@@ -57,16 +56,13 @@ export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now
   followClock(state, snapshot.clockJumpMs ?? 0, now);
   const context = contextFor(estate, ledger, policy, cluster);
 
-  // A rule that has just been switched off still has its alerts to end.
-  const clusterRules = context.fresh ? CLUSTER_RULES : context.clusterRulesOn;
   const facts = observeCluster(memory.cluster, snapshot, now);
-  const blindBecause = snapshot.queues.status === "failed" ? snapshot.queues.problem.message : facts.unsettled ? UNSETTLED : null;
-  const round = takeRound(estate, snapshot, blindBecause, context, now);
+  const round = takeRound(estate, snapshot, facts.unsettled, context, now);
 
   const before = standings(ledger);
   const desk = openDesk(ledger, now);
   const surroundings = { cluster, policy, estate, context, gone: round.gone.length > 0 ? new Set(round.gone.map(({ key }) => key)) : NONE };
-  judgeCluster(desk, clusterRules, facts, surroundings);
+  judgeCluster(desk, CLUSTER_RULES, facts, surroundings);
   judgeCluster(desk, ESTATE_RULES, surroundings, surroundings);
   judgeQueues(desk, round, estate, context, cluster);
   releaseSymptoms(desk);
@@ -101,6 +97,10 @@ class LazyTick implements Tick {
     return (this.views ??= this.makeViews());
   }
 
+  get unsettled(): boolean {
+    return this.facts.unsettled;
+  }
+
   get cluster(): ClusterView {
     return clusterView(this.facts);
   }
@@ -123,19 +123,4 @@ function newsOf(
 ): News {
   const { policy, silences, acknowledgements } = inputs;
   return { events, incidents, messages: announce(announcements, { cluster, incidents, events, policy, silences, acknowledgements }, now) };
-}
-
-const EXPLAINERS = new Map(CLUSTER_RULES.filter((rule) => rule.explains).map((rule) => [rule.id, rule]));
-
-function kinshipIn(facts: ClusterFacts, estate: Estate, context: Context): Kinship {
-  const routes = (key: string): Routes => (estate.queues[key] ? routesOf(context, estate.queues[key]) : NO_ROUTES);
-  return {
-    canExplain: (rule) => EXPLAINERS.has(rule),
-    explains(cause, { rule, subject }) {
-      const queue = estate.queues[subjectKey(subject)]?.queue ?? null;
-      return EXPLAINERS.get(cause.rule)?.explains?.(cause.subject, { rule, subject, queue }, facts) ?? false;
-    },
-    failureTargets: (key) => [...routes(key).deadLettersTo, ...routes(key).errorQueues].map((target) => target.key),
-    failureSources: (key) => [...routes(key).deadLettersFrom, routes(key).errorSource].flatMap((source) => (source ? [source.key] : [])),
-  };
 }

@@ -9,8 +9,9 @@ import { createGunzip, createGzip } from "node:zlib";
 import { decodeTicks } from "@/lib/store/history/decoder";
 import { Encoder } from "@/lib/store/history/encoder";
 import type { Recorded } from "@/lib/store/history/format";
-import { type History, type Track, chosenClusters, inSpan } from "./history";
+import { type History, type Track, chosenClusters } from "./history";
 import { HistoryError, type TypedSpan, readSpan } from "./span";
+import { inSpan } from "./stepping";
 
 const FORMAT = "thump-history";
 const VERSION = 1;

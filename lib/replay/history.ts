@@ -1,10 +1,9 @@
 import type { Policy } from "@/lib/config/policy";
 import { suggest } from "@/lib/config/suggest";
 import type { EngineState } from "@/lib/engine/state";
-import { type Tick, step } from "@/lib/engine/step";
-import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { readClusters } from "@/lib/store/clusters";
 import type { Db } from "@/lib/store/database";
+import type { Narrowing } from "@/lib/store/history/decoder";
 import type { Recorded } from "@/lib/store/history/format";
 import { readCheckpoint, readStretches } from "@/lib/store/history/read";
 import { readLoadedConfig } from "@/lib/store/loaded-config";
@@ -27,25 +26,13 @@ export interface History extends Span {
   tracks: AsyncIterable<Track>;
 }
 
-/** Silences and acknowledgements answered the old config's incidents, so a replay leaves them out. */
-export const stepUnder = (policy: Policy, state: EngineState, { snapshot, now }: Recorded): Tick =>
-  step(state, snapshot, { policy, silences: [], acknowledgements: [] }, now);
-
-/** The ticks of a stretch that are within the span. Earlier ones bring `track.state` up to date, under the config that was running. */
-export function* inSpan(history: History, track: Track, stretch: Iterable<Recorded>): Generator<Recorded> {
-  for (const recorded of stretch) {
-    if (recorded.now < history.from) stepUnder(history.policy, track.state, recorded);
-    else if (recorded.now <= history.to) yield recorded;
-  }
-}
-
 export function chosenClusters(known: string[], cluster: string | undefined): string[] {
   if (cluster === undefined) return known;
   if (known.includes(cluster)) return [cluster];
   throw new HistoryError(`There is no history of a cluster named ${cluster}; ${suggest(cluster, known)}`);
 }
 
-export async function storedHistory(db: Db, span: Span, { cluster, only }: { cluster?: string; only?: QueueId[] } = {}): Promise<History> {
+export async function storedHistory(db: Db, span: Span, cluster?: string, narrowing?: Narrowing): Promise<History> {
   const loaded = await readLoadedConfig(db);
   const stored = await readClusters(db);
   const known = stored.map(({ view }) => view.name);
@@ -58,7 +45,7 @@ export async function storedHistory(db: Db, span: Span, { cluster, only }: { clu
   async function* tracks(): AsyncGenerator<Track> {
     for (const name of clusters) {
       const checkpoint = await readCheckpoint(db, name, span.from);
-      if (checkpoint) yield { cluster: name, state: checkpoint.state, stretches: readStretches(db, name, checkpoint.at, to, { only }) };
+      if (checkpoint) yield { cluster: name, state: checkpoint.state, stretches: readStretches(db, name, checkpoint.at, to, narrowing) };
     }
   }
   return { from: span.from, to, policy: loaded.policy, clusters, tracks: tracks() };

@@ -1,16 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import type { Policy } from "@/lib/config/policy";
 import type { Incident } from "@/lib/engine/incident";
-import { type History, stepUnder, inSpan } from "./history";
+import type { History } from "./history";
 import { type Outcome, incidentOutcome, messageOutcome } from "./outcome";
-import { HistoryError, type Span } from "./span";
+import { HistoryError, NO_POLLS, type Span } from "./span";
+import { inSpan, stepUnder } from "./stepping";
 
 /** The span is that of the first and last poll, which may be less than was asked for. */
 export interface Replayed extends Span, Outcome {
   polls: number;
 }
 
-/** The web process has pages to serve meanwhile. */
+/** So that Ctrl-C is heard, and progress shown. */
 const BREATHE_EVERY_MS = 25;
 const LOOK_UP_EVERY_POLLS = 8;
 
@@ -43,7 +44,7 @@ export async function replay(history: History, policy: Policy, onProgress?: (sha
     }
     for (const incident of open) replayed.incidents.push(incidentOutcome(incident));
   }
-  if (replayed.polls === 0) throw new HistoryError("Thump has no history in that span.");
+  if (replayed.polls === 0) throw new HistoryError(NO_POLLS);
   replayed.incidents.sort((a, b) => a.openedAt - b.openedAt);
   replayed.messages.sort((a, b) => a.at - b.at);
   return replayed;

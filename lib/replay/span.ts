@@ -14,6 +14,8 @@ export interface TypedSpan {
 /** A request that the history cannot meet. Its message is fit to show. */
 export class HistoryError extends Error {}
 
+export const NO_POLLS = "Thump has no history in that span.";
+
 const DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?\s*(Z|UTC|[+-]\d\d:?\d\d)?)?$/i;
 
 /** A time with no zone is UTC, as Thump prints them. */

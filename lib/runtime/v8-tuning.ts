@@ -14,8 +14,13 @@ export function sizeNurseries(): void {
   setFlagsFromString("--min-semi-space-size=12");
 }
 
+const USUAL_BUDGET = 66_000;
+/** On `globalThis`, since the command and the dashboard are bundled apart. */
+const shared = globalThis as { thumpOptimisesAfter?: number };
+
 /** Later versions of V8 have a cheaper middle tier, and no such flag. */
 function optimiseAfter(bytecodes: number): void {
+  shared.thumpOptimisesAfter = bytecodes;
   if (process.versions.v8.startsWith("11.3.")) setFlagsFromString(`--interrupt-budget=${bytecodes}`);
 }
 
@@ -29,9 +34,9 @@ export function suitShortBursts(): void {
   setFlagsFromString("--no-parallel-scavenge");
 }
 
-/** A replay is one long computation, which the settings above would make three times as slow. */
-export function asLongRun<Result>(work: () => Promise<Result>): Promise<Result> {
-  optimiseAfter(66_000);
-  setFlagsFromString("--semi-space-growth-factor=2");
-  return work().finally(keepHeapsSmall);
+/** A replay is one long computation, which `suitShortBursts` would make three times as slow. Gives the way back. */
+export function suitLongRuns(): () => void {
+  const before = shared.thumpOptimisesAfter ?? USUAL_BUDGET;
+  optimiseAfter(USUAL_BUDGET);
+  return () => optimiseAfter(before);
 }

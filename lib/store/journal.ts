@@ -9,6 +9,7 @@ import { type Changes, commit, noChanges } from "./commit";
 import { compress } from "./compression";
 import type { Db } from "./database";
 import type { Recorded } from "./history/format";
+import { UNSETTLED_LINE } from "./history/encoder";
 import { createRecorder } from "./history/recorder";
 import { queueId } from "./ids";
 import { eventRow, incidentRow, queueLinks } from "./incidents";
@@ -63,6 +64,8 @@ export class Journal {
     const timing = { ticked_at: now, poll_interval_seconds: pollIntervalSeconds, poll_seconds: pollSeconds };
     changes.view = { name: cluster, view: JSON.stringify(tick.cluster), ...timing };
     this.addNews(tick);
+    const input = changes.history.at(-1);
+    if (tick.unsettled && input) input.lines += UNSETTLED_LINE;
 
     const queues = new Map<number, QueueView | null>();
     for (const queue of tick.gone) queues.set(queueId({ ...queue, cluster }), null);

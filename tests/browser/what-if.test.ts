@@ -54,6 +54,22 @@ test("moving a threshold shows what would have fired, and the YAML that does it"
   expect(errors).toEqual([]);
 });
 
+test("what-ifs take turns and each gets its own answer; a span with no history is refused", async () => {
+  async function ask(params) {
+    const query = new URLSearchParams({ cluster: "rabbitmq", vhost: "/", name: "orders", ...params });
+    const response = await fetch(`${thump.url}/api/v1/what-if?${query}`, { headers: { Authorization: `Bearer ${TOKEN}` } });
+    const { fired, error } = await response.json();
+    return [response.status, fired?.length ?? error];
+  }
+  const moves = ["30s", "2m", "1d"].map((value) => ({ threshold: "oldest-age.warning", value }));
+  expect(await Promise.all([moves[0], { since: "3d", until: "2d" }, moves[1], moves[2]].map(ask))).toEqual([
+    [200, 2],
+    [400, "Thump has no history in that span."],
+    [200, 1],
+    [200, 0],
+  ]);
+});
+
 test("export, replay and status reach it by URL and token", async () => {
   writeFiles(thump.folder, { "new.yaml": CONFIG.replace("2m", "10m") });
   const remote = ["--url", thump.url, "--token", TOKEN];

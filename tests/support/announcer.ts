@@ -1,6 +1,7 @@
 /** Made-up incidents, and a virtual clock on which to announce them. */
 import type { Policy, Severity } from "@/lib/config/policy";
-import { announce, newAnnouncements } from "@/lib/engine/announce/announce";
+import { announce } from "@/lib/engine/announce/announce";
+import { newAnnouncements } from "@/lib/engine/announce/state";
 import type { Message } from "@/lib/engine/announce/message";
 import type { Acknowledgement, Silence } from "@/lib/engine/announce/silence";
 import { type Alert, type Ending, type Incident, type IncidentEvent, type Subject, alertKey } from "@/lib/engine/incident";

@@ -1,7 +1,7 @@
 import type { Policy } from "@/lib/config/policy";
 import type { Message } from "@/lib/engine/announce/message";
 import { newState } from "@/lib/engine/state";
-import { stepUnder } from "@/lib/replay/history";
+import { stepUnder } from "@/lib/replay/stepping";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import type { Db } from "@/lib/store/database";
 import { sealHistory } from "@/lib/store/history/seal";

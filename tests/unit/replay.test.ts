@@ -3,18 +3,25 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { REPORT_FORMATS } from "@/cli/replay-report";
+import { newState } from "@/lib/engine/state";
 import { compare } from "@/lib/replay/compare";
 import { narrowExport, readExport, writeExport } from "@/lib/replay/export-file";
 import { storedHistory } from "@/lib/replay/history";
 import { incidentOutcome, messageOutcome } from "@/lib/replay/outcome";
 import { replay } from "@/lib/replay/replay";
 import { readSpan } from "@/lib/replay/span";
-import { entryFor, readMove, whatIf } from "@/lib/replay/what-if";
+import { entryFor, loadedEntryFor, readMove } from "@/lib/replay/move";
+import { whatIf } from "@/lib/replay/what-if";
 import { incidentDetail } from "@/lib/replay/wording";
+import { SimulatedBroker } from "@/lib/simulator/broker";
+import { sealHistory } from "@/lib/store/history/seal";
 import { listIncidents } from "@/lib/store/incidents";
+import { saveLoadedConfig } from "@/lib/store/loaded-config";
 import { readQueue } from "@/lib/store/queues";
+import { ClusterModel } from "@/tests/support/cluster-model";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory, troubledHour } from "@/tests/support/made-history";
+import { simulatedRun } from "@/tests/support/simulated-run";
 import { temporaryStore } from "@/tests/support/store";
 
 const RECEIVER = "receivers: [{ name: chat, slack: { url: 'https://example.com' } }]";
@@ -115,8 +122,42 @@ test.each([
   const { before, after } = await tried({ ...running, queues: [...running.queues, ...policyOf(entryFor(view, move)).queues] });
   const alertsOf = (incidents) => incidents.flatMap(({ alerts }) => alerts.filter(({ subject }) => subject.name === name));
   expect(alertsOf(after.incidents)).not.toEqual(alertsOf(before.incidents));
-  expect(alertsOf((await whatIf(store.db, view, live, null)).fired)).toEqual(alertsOf(before.incidents));
-  expect(alertsOf((await whatIf(store.db, view, live, move)).fired)).toEqual(alertsOf(after.incidents));
+  expect(alertsOf((await whatIf(store.db, { queue: view, span: live, entry: null })).fired)).toEqual(alertsOf(before.incidents));
+  expect(alertsOf((await whatIf(store.db, { queue: view, span: live, entry: loadedEntryFor(view, move) })).fired)).toEqual(
+    alertsOf(after.incidents),
+  );
+});
+
+test("what-if looks away while a node returns, as the live run did, and shows no alert of the cluster's", async () => {
+  await using own = await temporaryStore();
+  const broker = new SimulatedBroker({ cluster: "rabbitmq", startAt: Date.UTC(2026, 0, 5) });
+  const queue = broker.declare({ name: "mail" }).set({ publishPerSecond: 20, consumers: 2, perConsumerPerSecond: 20 });
+  const [policy, state, from] = [policyOf(), newState("rabbitmq"), broker.now];
+  const [node] = new ClusterModel().nodes;
+  await saveLoadedConfig(own.db, { policy, hash: "", commit: null, loadedAt: from, error: null });
+  async function pass(seconds: number, nodeState: string) {
+    // Each is a span of its own, which starts from what the last left open.
+    const run = simulatedRun(broker, state, policy);
+    const nodes = () => ({ status: "seen", at: broker.now, source: "management", value: [node, { ...node, name: "b", state: nodeState }] });
+    for (let tick = 0; tick < seconds / 5; tick++) run.tick(() => ({ ...broker.snapshot(), nodes: nodes() }));
+    await run.journal.commit(own.db);
+    await sealHistory(own.db);
+  }
+  await pass(300, "running");
+  await pass(300, "down");
+  const returnedAt = broker.now;
+  queue.set({ consumers: 0 });
+  await pass(600, "running");
+
+  const stored = (await listIncidents(own.db, {})).items.flatMap((incident) => incidentOutcome(incident).alerts);
+  expect(stored.map(({ rule }) => rule)).toContain("node-down");
+  const expected = stored.filter(({ subject }) => subject.kind === "queue");
+  expect(expected[0]!.firedAt - returnedAt).toBeGreaterThan(85_000);
+  const view = (await readQueue(own.db, { cluster: "rabbitmq", vhost: "/", name: "mail" }))!;
+  for (const start of [from, returnedAt + 10_000]) {
+    const { fired } = await whatIf(own.db, { queue: view, span: { from: start, to: broker.now }, entry: null });
+    expect(fired.flatMap(({ alerts }) => alerts)).toEqual(expected);
+  }
 });
 
 test("a queue's name stays text in Markdown and in the terminal", async () => {

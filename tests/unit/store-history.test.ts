@@ -63,7 +63,7 @@ function polled(tick: number, everyMs = 5000) {
       { name: "publisher", publish: tick },
     ]),
     connections: seen([{ name: "of shared" }, { name: "of own" }]),
-    topology: { status: "not-asked" },
+    ...Object.fromEntries(["overview", "nodes", "topology", "links"].map((name) => [name, { status: "not-asked" }])),
   };
   return { now, snapshot };
 }

@@ -10,8 +10,6 @@ import { type Acknowledgement, type Silence, silencedNow, stillHolds } from "./s
 import type { Announcements, Pace } from "./state";
 import { type Standing, tell, viewOf } from "./view";
 
-export { type Announcements, newAnnouncements } from "./state";
-
 /** What was already so turns up rule by rule, as their holds pass. Its digest waits until nothing has for this long. */
 const GATHER_MS = 60_000;
 

@@ -1,7 +1,6 @@
 import type { Policy, RuleOverrides } from "@/lib/config/policy";
 import { clusterRules } from "@/lib/config/resolve";
 import type { Ledger } from "@/lib/engine/ledger";
-import { CLUSTER_RULES } from "@/lib/engine/rules/cluster/registry";
 import { type Clients, clientsOf } from "./clients";
 import type { Estate, QueueMemory } from "./memory";
 import { NO_ROUTES, type Routes, findRoutes } from "./routes";
@@ -17,7 +16,6 @@ export interface Context {
   clusterRules: RuleOverrides;
   /** Rules that are off for the cluster, and that no queue entry switches on again. */
   offEverywhere: ReadonlySet<string>;
-  clusterRulesOn: typeof CLUSTER_RULES;
   tunings: WeakMap<QueueMemory, Tuning>;
   tune: ReturnType<typeof tuner>;
   routes: Map<QueueMemory, Routes> | null;
@@ -41,7 +39,6 @@ export function contextFor(estate: Estate, ledger: Ledger, policy: Policy, clust
     observeForSeconds: policy.clusters.find(({ name }) => name === cluster)?.observeForSeconds ?? 0,
     clusterRules: rules,
     offEverywhere,
-    clusterRulesOn: CLUSTER_RULES.filter(({ id }) => !offEverywhere.has(id)),
     tunings: new WeakMap(),
     tune: tuner(policy, cluster),
     routes: null,

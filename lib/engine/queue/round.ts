@@ -15,8 +15,8 @@ import { situationOf } from "./situation";
 export interface Round {
   /** Those that need judging. */
   active: Turn[];
-  /** Those whose view is out of date, whether or not they need judging. */
-  restyled: Set<QueueMemory>;
+  /** Those whose view is out of date, whether or not they need judging. One may be there twice, or be gone. */
+  restyled: QueueMemory[];
   gone: QueueMemory[];
   /** Dead-letter routes may have changed. */
   rerouted: boolean;
@@ -64,14 +64,14 @@ function memoryOf(row: Queue, at: number, estate: Estate, round: Round): QueueMe
   const memory = (estate.queues[key] = { key, queue: row, predatesThump, listedAt: at - 1, changedAt: at, absences: 0, activity: null });
   estate.queueCount++;
   round.rerouted ||= !row.settings.exclusive;
-  round.restyled.add(memory);
+  round.restyled.push(memory);
   return memory;
 }
 
 function takeRow(memory: QueueMemory, row: Queue, at: number, estate: Estate, context: Context, round: Round): void {
   const before = memory.queue;
   if (memory.absences > 0 || !sameMakeUp(before, row)) {
-    round.restyled.add(memory);
+    round.restyled.push(memory);
     round.rerouted ||= !sameRouting(before, row);
     if (before.type !== row.type) context.tunings.delete(memory);
   }
@@ -109,11 +109,14 @@ function lookAtActive({ active }: Round, at: number, estate: Estate, context: Co
   }
 }
 
-/** Takes a poll into the estate. With `blindBecause` set its counts are not to be trusted, and no queue is looked at. */
-export function takeRound(estate: Estate, snapshot: Snapshot, blindBecause: string | null, context: Context, now: number): Round {
+const UNSETTLED = "the cluster's totals cannot be trusted while a node hangs, leaves or returns";
+
+/** Takes a poll into the estate. While the cluster is `unsettled`, no queue is looked at. */
+export function takeRound(estate: Estate, snapshot: Snapshot, unsettled: boolean, context: Context, now: number): Round {
+  const blindBecause = snapshot.queues.status === "failed" ? snapshot.queues.problem.message : unsettled ? UNSETTLED : null;
   const rerouted = noteParts(estate, snapshot) || !context.routes;
   const allStale = context.fresh || (blindBecause === null) !== (estate.blindBecause === null);
-  const round: Round = { active: [], restyled: allStale ? new Set(Object.values(estate.queues)) : new Set(), gone: [], rerouted };
+  const round: Round = { active: [], restyled: allStale ? Object.values(estate.queues) : [], gone: [], rerouted };
   context.clients = clientsOf(estate, context.clients);
   context.fresh = false;
   estate.blindBecause = blindBecause;
@@ -129,9 +132,8 @@ export function takeRound(estate: Estate, snapshot: Snapshot, blindBecause: stri
     if (queues.value.complete || now - estate.firstListedAt > WINDOW_SECONDS * 1000) estate.connectedAt ??= now;
   }
   if (round.rerouted || round.gone.some((memory) => context.routes?.has(memory))) {
-    for (const memory of reroute(context, estate)) round.restyled.add(memory);
+    for (const memory of reroute(context, estate)) round.restyled.push(memory);
   }
-  for (const memory of round.gone) round.restyled.delete(memory);
   if (queues) lookAtActive(round, queues.at, estate, context);
   return round;
 }

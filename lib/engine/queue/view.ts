@@ -21,9 +21,11 @@ const MOST_CONSUMER_VIEWS = 200;
 export function viewsOf(round: Round, estate: Estate, context: Context, cluster: string, now: number): QueueView[] {
   const view = (memory: QueueMemory, facts: QueueFacts | null): QueueView => viewOf(memory, facts, estate, context, cluster, now);
   const views = round.active.map(({ memory, facts }) => view(memory, facts));
-  if (round.restyled.size > 0) for (const { memory } of round.active) round.restyled.delete(memory);
-  for (const memory of round.restyled)
-    views.push(view(memory, estate.blindBecause === null ? restingFacts(memory, estate, context, now) : null));
+  if (round.restyled.length === 0) return views;
+  const resting = new Set(round.restyled);
+  for (const { memory } of round.active) resting.delete(memory);
+  for (const memory of round.gone) resting.delete(memory);
+  for (const memory of resting) views.push(view(memory, estate.blindBecause === null ? restingFacts(memory, estate, context, now) : null));
   return views;
 }
 

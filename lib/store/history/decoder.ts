@@ -1,6 +1,7 @@
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { batches } from "@/lib/store/batches";
 import { type Block, FIRST_ITEM_TRACK, FRAME_TRACK, type Frame, LISTS, type Recorded } from "./format";
+import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK } from "./format";
 import { arrivalsTrack, fromRuns, itemOfTrack, itemTrack, listOfTrack, swapLists, toBlock } from "./format";
 import { type Catalogue, narrowTo } from "./narrowing";
 import { type Shape, type Tokens, parseTokens, patch } from "./patch";
@@ -15,25 +16,46 @@ interface List {
   built: unknown[] | null;
 }
 
-interface Cursor {
-  list: List;
-  item: number;
-  tokens: Tokens;
-  shape: Shape;
-  /** The tick of its next patch; NaN after the last. */
-  due: number;
+export interface Narrowing {
+  /** Some queues, with their consumers and these consumers' channels and connections. */
+  only?: QueueId[];
+  /** Leaves the overview, the nodes and the links unread, and says instead when the cluster was unsettled. */
+  withoutCluster?: boolean;
 }
 
-const NOT_ASKED = Object.freeze({ status: "not-asked" });
+/** Reads one track of one block. */
+class Cursor {
+  private readonly tokens: Tokens;
+  private readonly shape: Shape = {};
+  /** The tick of its next patch; -1 after the last. */
+  due = 0;
 
-const nextGap = (tokens: Tokens): number => (tokens.list[tokens.next++] as number | undefined) ?? NaN;
+  constructor(text = "") {
+    this.tokens = parseTokens(text);
+    this.skipGap();
+  }
+
+  advance<Value>(before: Value | undefined): Value {
+    const after = patch(before, this.tokens, this.shape) as Value;
+    this.skipGap();
+    return after;
+  }
+
+  private skipGap(): void {
+    const { tokens } = this;
+    this.due = tokens.next < tokens.list.length ? this.due + (tokens.list[tokens.next++] as number) : -1;
+  }
+}
+
+interface Cursors extends Record<"frame" | "cluster" | "unsettled", Cursor> {
+  items: { list: List; item: number; cursor: Cursor }[];
+}
 
 function arrivalsIn(blocks: Block[], list: number): unknown[] {
   const values: unknown[] = [];
-  const shape = {};
   for (const block of blocks) {
-    const tokens = parseTokens(block.get(arrivalsTrack(list)) ?? "");
-    while (nextGap(tokens) >= 0) values.push(patch(values.at(-1), tokens, shape));
+    const cursor = new Cursor(block.get(arrivalsTrack(list)));
+    while (cursor.due >= 0) values.push(cursor.advance(values.at(-1)));
   }
   return values;
 }
@@ -51,10 +73,14 @@ function listing(list: List, runs: string): unknown[] {
 /** Reads one span, a block at a time and in order. */
 export class Decoder {
   private frame: Frame | undefined;
+  private cluster: ClusterFrame | undefined;
   private readonly lists: List[];
+  /** The one of the two that it has no use for. */
+  private readonly skippedTrack: number;
 
   /** `arrivals` are all the span's blocks; they need hold only the arrivals tracks. */
-  constructor(arrivals: Block[], only?: QueueId[]) {
+  constructor(arrivals: Block[], { only, withoutCluster }: Narrowing = {}) {
+    this.skippedTrack = withoutCluster ? CLUSTER_TRACK : UNSETTLED_TRACK;
     const catalogue = Object.fromEntries(LISTS.map((name, list) => [name, arrivalsIn(arrivals, list)])) as Catalogue;
     const wanted = only ? narrowTo(only, catalogue) : {};
     this.lists = LISTS.map((name) => ({ values: catalogue[name], wanted: wanted[name], runs: "", numbers: [], built: null }));
@@ -66,42 +92,46 @@ export class Decoder {
   }
 
   wants(track: number): boolean {
-    return track < FIRST_ITEM_TRACK || (this.lists[listOfTrack(track)]?.wanted?.has(itemOfTrack(track)) ?? true);
+    if (track < FIRST_ITEM_TRACK) return track !== this.skippedTrack;
+    return this.lists[listOfTrack(track)]?.wanted?.has(itemOfTrack(track)) ?? true;
   }
 
   *decode(block: Block): Generator<Recorded> {
-    const frames = parseTokens(block.get(FRAME_TRACK) ?? "");
-    const frameShape = {};
     const cursors = this.cursorsIn(block);
-    const toItems = (list: number, runs: unknown) => listing(this.lists[list] as List, runs as string);
-    for (let tick = 0; nextGap(frames) >= 0; tick++) {
-      for (const cursor of cursors) {
-        if (cursor.due !== tick) continue;
-        const { list, item, tokens, shape } = cursor;
-        list.values[item] = patch(list.values[item], tokens, shape);
-        list.built = null;
-        cursor.due += nextGap(tokens);
-      }
-      const frame = (this.frame = patch(this.frame, frames, frameShape) as Frame);
-      const snapshot = { ...frame.snapshot };
-      for (const name of frame.unasked) snapshot[name] = NOT_ASKED;
-      yield { now: frame.now, snapshot: swapLists(snapshot, toItems) };
-    }
+    while (cursors.frame.due >= 0) yield this.next(cursors);
   }
 
-  private cursorsIn(block: Block): Cursor[] {
-    return [...block]
-      .filter(([track]) => track >= FIRST_ITEM_TRACK && this.wants(track))
-      .map(([track, text]) => {
-        const tokens = parseTokens(text);
-        return { list: this.lists[listOfTrack(track)] as List, item: itemOfTrack(track), tokens, shape: {}, due: nextGap(tokens) };
-      });
+  private next({ frame, cluster, unsettled, items }: Cursors): Recorded {
+    const tick = frame.due;
+    for (const { list, item, cursor } of items) {
+      if (cursor.due !== tick) continue;
+      list.values[item] = cursor.advance(list.values[item]);
+      list.built = null;
+    }
+    const { now, unasked, snapshot: kept } = (this.frame = frame.advance(this.frame));
+    const snapshot = { ...kept };
+    if (cluster.due === tick) Object.assign(snapshot, (this.cluster = cluster.advance(this.cluster)));
+    for (const name of unasked) snapshot[name] = NOT_ASKED;
+    swapLists(snapshot, this.toItems);
+    if (unsettled.due !== tick) return { now, snapshot };
+    unsettled.advance({});
+    return { now, snapshot, unsettled: true };
+  }
+
+  private readonly toItems = (list: number, runs: unknown): unknown[] => listing(this.lists[list] as List, runs as string);
+
+  private cursorsIn(block: Block): Cursors {
+    const on = (track: number): Cursor => new Cursor(this.wants(track) ? block.get(track) : undefined);
+    const items = [...block.keys()]
+      .filter((track) => track >= FIRST_ITEM_TRACK && this.wants(track))
+      .map((track) => ({ list: this.lists[listOfTrack(track)] as List, item: itemOfTrack(track), cursor: on(track) }));
+    return { frame: on(FRAME_TRACK), cluster: on(CLUSTER_TRACK), unsettled: on(UNSETTLED_TRACK), items };
   }
 }
 
 /** Reads back all that one `Encoder` wrote. */
 export function* decodeTicks(ticks: string[], only?: QueueId[]): Generator<Recorded> {
   const blocks = [...batches(ticks)].map((batch) => toBlock(batch));
-  const decoder = new Decoder(blocks, only);
+  const decoder = new Decoder(blocks, { only });
   for (const block of blocks) yield* decoder.decode(block);
 }

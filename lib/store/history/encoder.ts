@@ -1,6 +1,6 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { FRAME_TRACK, type Frame, type Items, LISTS, type ListName, type PartName, type Recorded } from "./format";
-import { arrivalsTrack, itemTrack, swapLists, toRuns } from "./format";
+import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK, arrivalsTrack, itemTrack, swapLists, toRuns } from "./format";
 import { diff } from "./patch";
 
 /** The fields that make an item the same one. Readers rely on a consumer's queue, channel and connection never changing. */
@@ -46,11 +46,14 @@ const FORGET_AFTER_TICKS = 180;
 /** A patch that changes nothing in an object. */
 const SAME = ",0";
 
+/** To add to a tick's text once the engine has found the cluster unsettled. */
+export const UNSETTLED_LINE = `\n${UNSETTLED_TRACK}${SAME}`;
+
 /** Writes one span. It keeps the objects that it is given, so they must not be changed afterwards. */
 export class Encoder {
   ticks = 0;
   private patches = 0;
-  private frame: Frame | null = null;
+  private last: { whole: Snapshot; frame: Frame; cluster: ClusterFrame } | undefined;
   private readonly lists = LISTS.map((name, index): List => ({
     index,
     key: KEYS[name],
@@ -70,17 +73,19 @@ export class Encoder {
   /** The text of one tick. */
   encode({ now, snapshot }: Recorded): string {
     const lines: string[] = [];
-    const framed = swapLists({ ...snapshot }, (list, rows) => this.encodeList(this.lists[list] as List, rows as Row[], lines));
-    const frame: Frame = { now, unasked: this.fillUnasked(framed), snapshot: framed };
-    lines.push(FRAME_TRACK + (diff(this.frame, frame) || SAME));
-    this.frame = frame;
+    const whole = swapLists({ ...snapshot }, (list, rows) => this.encodeList(this.lists[list] as List, rows as Row[], lines));
+    const unasked = this.fillUnasked(whole);
+    const cluster = { overview: whole.overview, nodes: whole.nodes, links: whole.links };
+    const frame = { now, unasked, snapshot: { ...whole, overview: NOT_ASKED, nodes: NOT_ASKED, links: NOT_ASKED } };
+    lines.push(FRAME_TRACK + (diff(this.last?.frame, frame) || SAME), CLUSTER_TRACK + (diff(this.last?.cluster, cluster) || SAME));
+    this.last = { whole, frame, cluster };
     this.patches += lines.length;
     this.ticks++;
     return lines.join("\n");
   }
 
   private fillUnasked(snapshot: Snapshot): PartName[] {
-    const last = this.frame?.snapshot;
+    const last = this.last?.whole;
     if (!last) return [];
     const names = Object.keys(snapshot) as PartName[];
     const unasked = names.filter((name) => snapshot[name]?.status === "not-asked");

@@ -2,6 +2,8 @@
  * History is cut into spans, each readable on its own. Within a span every queue, consumer, channel, connection, exchange and
  * binding is an item with a number, and everything is a track of patches:
  * - the frame: the snapshot, with each list replaced by the numbers of its items;
+ * - the cluster: the parts of the snapshot that say nothing of queues, which a replay of one queue need not read;
+ * - the ticks at which the cluster was unsettled, which is all that such a replay needs of those parts;
  * - the arrivals of each list: every new item, as a patch on the one before it;
  * - each item: its changes, so one that does not change costs nothing.
  * Stores hold this format, so none of it may change.
@@ -13,6 +15,8 @@ import { forEachLine } from "@/lib/store/tail";
 export interface Recorded {
   now: number;
   snapshot: Snapshot;
+  /** Only where the cluster's parts were left unread: the engine found that queue totals could not be trusted. */
+  unsettled?: true;
 }
 
 export interface Items {
@@ -30,6 +34,10 @@ export const LISTS: readonly ListName[] = ["queues", "consumers", "channels", "c
 
 export type PartName = { [Name in keyof Snapshot]-?: Snapshot[Name] extends Part<unknown> ? Name : never }[keyof Snapshot];
 
+export type ClusterFrame = Pick<Snapshot, "overview" | "nodes" | "links">;
+
+export const NOT_ASKED = Object.freeze({ status: "not-asked" });
+
 export interface Frame extends Recorded {
   /** The parts that were not asked for. `snapshot` keeps their last value, so that they stay cheap to patch. */
   unasked: PartName[];
@@ -38,8 +46,11 @@ export interface Frame extends Recorded {
 /** Not a track: the chunk that holds the item tracks that are too short to compress well alone. */
 export const POOL = -1;
 export const FRAME_TRACK = 0;
+export const CLUSTER_TRACK = 14;
+export const UNSETTLED_TRACK = 15;
 export const FIRST_ITEM_TRACK = 16;
 export const arrivalsTrack = (list: number): number => 1 + list;
+export const isArrivals = (track: number): boolean => track > FRAME_TRACK && track <= LISTS.length;
 export const itemTrack = (list: number, item: number): number => (item + 1) * FIRST_ITEM_TRACK + list;
 export const listOfTrack = (track: number): number => track % FIRST_ITEM_TRACK;
 export const itemOfTrack = (track: number): number => Math.floor(track / FIRST_ITEM_TRACK) - 1;

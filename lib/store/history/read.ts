@@ -1,12 +1,11 @@
 import type { EngineState } from "@/lib/engine/state";
-import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { batches } from "@/lib/store/batches";
 import { expand } from "@/lib/store/compression";
 import { type Db, readTogether } from "@/lib/store/database";
 import type { Tables } from "@/lib/store/tables";
 import { forEachLine } from "@/lib/store/tail";
-import { Decoder } from "./decoder";
-import { type Block, FIRST_ITEM_TRACK, FRAME_TRACK, POOL, type Recorded, toBlock } from "./format";
+import { Decoder, type Narrowing } from "./decoder";
+import { type Block, FIRST_ITEM_TRACK, POOL, type Recorded, isArrivals, toBlock } from "./format";
 
 type Chunk = Tables["history_chunks"];
 
@@ -32,12 +31,12 @@ export function readCheckpoint(db: Db, cluster: string, from: number): Promise<{
 }
 
 /** Expands them one block at a time. */
-function* blocksOf(chunks: Chunk[]): Generator<Block> {
+function* blocksOf(chunks: Chunk[], wants: (track: number) => boolean): Generator<Block> {
   const sorted = chunks.toSorted((a, b) => a.first_tick - b.first_tick);
   let block: Block = new Map();
   for (const [index, { first_tick, track, data }] of sorted.entries()) {
-    if (track === POOL) forEachLine(expand(data), (pooled, tokens) => block.set(pooled, tokens));
-    else block.set(track, expand(data));
+    if (track === POOL) forEachLine(expand(data), (pooled, tokens) => wants(pooled) && block.set(pooled, tokens));
+    else if (wants(track)) block.set(track, expand(data));
     if (sorted[index + 1]?.first_tick === first_tick) continue;
     yield block;
     block = new Map();
@@ -45,34 +44,43 @@ function* blocksOf(chunks: Chunk[]): Generator<Block> {
 }
 
 /** All in one go, since the worker may seal the tail at any moment. */
-async function loadSpan(db: Db, span: number, only: QueueId[] | undefined) {
+async function loadSpan(db: Db, span: number, narrowing: Narrowing) {
   const ofSpan = db.selectFrom("history_chunks").selectAll().where("span", "=", span);
   const shared = await ofSpan.where("track", "<", FIRST_ITEM_TRACK).execute();
-  const rows = await db.selectFrom("history_tail").select("lines").where("span", "=", span).orderBy("tick").execute();
-  const tail = toBlock(rows.map((row) => row.lines));
-  const decoder = new Decoder([...blocksOf(shared.filter(({ track }) => track > FRAME_TRACK)), tail], only);
+  const tail = await db.selectFrom("history_tail").select("lines").where("span", "=", span).orderBy("tick").execute();
+  const tailBlock = (keep: (track: number) => boolean): Block =>
+    toBlock(
+      tail.map(({ lines }) => lines),
+      keep,
+    );
+  const arrivals = shared.filter(({ track }) => isArrivals(track));
+  const decoder = new Decoder([...blocksOf(arrivals, isArrivals), tailBlock(isArrivals)], narrowing);
 
-  const chunks = [shared.filter(({ track }) => track <= FRAME_TRACK)];
-  if (only) for (const tracks of batches(decoder.itemTracks(), 5000)) chunks.push(await ofSpan.where("track", "in", tracks).execute());
-  else chunks.push(await ofSpan.where("track", ">=", FIRST_ITEM_TRACK).execute());
-  return { decoder, chunks: chunks.flat(), tail };
+  const chunks = [shared.filter(({ track }) => !isArrivals(track))];
+  if (!narrowing.only) chunks.push(await ofSpan.where("track", ">=", FIRST_ITEM_TRACK).execute());
+  else for (const tracks of batches(decoder.itemTracks(), 5000)) chunks.push(await ofSpan.where("track", "in", tracks).execute());
+  function* blocks(): Generator<Block> {
+    const wants = (track: number): boolean => decoder.wants(track);
+    yield* blocksOf(chunks.flat(), wants);
+    yield tailBlock(wants);
+  }
+  return { decoder, blocks: blocks() };
 }
 
 /**
  * What the engine was given from `from` to `to`, both included. Snapshots share what did not change, so leave them as they are.
  * It comes in stretches, each to be read to its end before the next: awaiting every tick would cost more than judging it.
- * `only` narrows them to some queues, with their consumers and these consumers' channels and connections.
  */
 export async function* readStretches(
   db: Db,
   cluster: string,
   from: number,
   to: number,
-  { only }: { only?: QueueId[] } = {},
+  narrowing: Narrowing = {},
 ): AsyncGenerator<Iterable<Recorded>> {
   for (const span of await spansFrom(db, cluster, from)) {
     if (span.from_at > to) return;
-    const { decoder, chunks, tail } = await readTogether(db, (trx) => loadSpan(trx, span.id, only));
+    const { decoder, blocks } = await readTogether(db, (trx) => loadSpan(trx, span.id, narrowing));
     let ended = false;
     function* within(block: Block): Generator<Recorded> {
       for (const recorded of decoder.decode(block)) {
@@ -80,11 +88,9 @@ export async function* readStretches(
         if (recorded.now >= from) yield recorded;
       }
     }
-    for (const blocks of [blocksOf(chunks), [tail]]) {
-      for (const block of blocks) {
-        yield within(block);
-        if (ended) return;
-      }
+    for (const block of blocks) {
+      yield within(block);
+      if (ended) return;
     }
   }
 }

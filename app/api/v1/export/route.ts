@@ -11,7 +11,7 @@ const query = z.object({ since: z.string(), until: z.string(), cluster: z.string
 
 export const GET = guarded(async ({ request }) => {
   const asked = readQuery(request, query);
-  const history = await refusingBadSpans(async () => storedHistory(await store(), readSpan(asked, lastWeek()), asked));
+  const history = await refusingBadSpans(async () => storedHistory(await store(), readSpan(asked, lastWeek()), asked.cluster));
   return new Response(Readable.toWeb(writeExport(history)) as ReadableStream, {
     headers: { "Content-Type": "application/gzip", "Content-Disposition": 'attachment; filename="thump-history.gz"' },
   });

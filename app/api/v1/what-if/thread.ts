@@ -1,0 +1,46 @@
+/** What-ifs are all computing, so they take turns in a thread, where they hold up no page. It ends when idle, which frees its memory. */
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { Refusal } from "@/app/api/guard";
+import { HistoryError } from "@/lib/replay/span";
+import type { Question, Reply, WhatIf } from "@/lib/replay/what-if";
+import { keepHeapsSmall, suitLongRuns } from "@/lib/runtime/v8-tuning";
+
+const MOST_WAITING = 6;
+/** Whoever moves a threshold once will move it again, and V8 has compiled the engine by then. */
+const IDLE_MS = 120_000;
+
+let thread: Worker | undefined;
+let idle: NodeJS.Timeout | undefined;
+let turns: Promise<unknown> = Promise.resolve();
+let waiting = 0;
+
+function start(): Worker {
+  const started = new Worker(process.env.THUMP_WHAT_IF_THREAD as string);
+  started.on("online", keepHeapsSmall).on("error", () => thread === started && (thread = undefined));
+  started.unref();
+  return started;
+}
+
+function stop(): void {
+  thread?.postMessage(null);
+  thread = undefined;
+}
+
+async function ask(question: Question): Promise<WhatIf> {
+  clearTimeout(idle);
+  const undo = suitLongRuns();
+  (thread ??= start()).postMessage(question);
+  const [reply] = (await once(thread, "message").finally(undo)) as [Reply];
+  idle = setTimeout(stop, IDLE_MS).unref();
+  if ("answer" in reply) return reply.answer;
+  throw "refusal" in reply ? new HistoryError(reply.refusal) : reply.failure;
+}
+
+export function whatIfInThread(question: Question): Promise<WhatIf> {
+  if (waiting >= MOST_WAITING) throw new Refusal(429, "Thump is busy with other replays. Try again in a moment.");
+  waiting++;
+  const answer = turns.then(() => ask(question)).finally(() => waiting--);
+  turns = answer.catch(() => undefined);
+  return answer;
+}
