@@ -2,7 +2,7 @@
 import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/announce/message";
 import type { Diagnosis, Ending, Figure, Subject } from "@/lib/engine/incident";
 import { count, duration, list, plural } from "@/lib/text/quantities";
-import { type Link, dashboardLink, linksOf } from "./links";
+import { type Link, dashboardLink, linksOf, linksToRead } from "./links";
 
 const MOST_ITEMS = 12;
 const LATE_SECONDS = 120;
@@ -121,6 +121,7 @@ function digestCard({ reports, at }: Message, publicUrl: string): Card {
   return {
     ...card,
     headline: `${plural(reports.length, "incident")}: ${tally.join(", ")}`,
+    links: [...card.links, ...(worst.ended ? [] : linksToRead(worst, publicUrl))],
     paragraphs: worst.ended ? [] : adviceOf({ ...diagnosis, summary: `${diagnosis.title}. ${diagnosis.summary}` }),
     items: andMore(
       listed.map((report) => `${statusOf(report, at)}: ${titleOf(report.alerts[0])}`),

@@ -37,3 +37,7 @@ export function linksOf(report: Report, publicUrl: string): Link[] {
     open && { label: "Silence", url: silenceUrl(report, lead, publicUrl) },
   ].flatMap((link) => link || []);
 }
+
+/** For the incident that a digest describes. "Acknowledge" and "Silence" are left out, since they would seem to cover the others too. */
+export const linksToRead = (report: Report, publicUrl: string): Link[] =>
+  linksOf(report, publicUrl).filter(({ label }) => label === "Queue" || label === "Runbook");

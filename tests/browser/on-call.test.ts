@@ -22,7 +22,7 @@ queues:
     runbook: https://wiki.example.com/orders
     rules:
       oldest-age: { warning: 8m, critical: 10m }
-# More than three incidents in a minute would reach Slack as a digest, which links to no queue.
+# More than three incidents in a minute would reach Slack as a digest, which offers no silence.
 receivers:
   - { name: slack, slack: { url: "\${SLACK_WEBHOOK_URL}" } }
   - { name: others, webhook: { url: "\${SLACK_WEBHOOK_URL}" } }

@@ -180,6 +180,9 @@ describe.concurrent("delivery", () => {
     context.expect(one.requests).toHaveLength(1);
     context.expect(one.requests[0]!.json.text).toMatch(/^4 incidents: 1 critical, 3 recovered\nlasting is in trouble. 9,000 wait by now/);
     context.expect(one.requests[0]!.text).toContain("24 h late");
+    context
+      .expect(one.requests[0]!.text.match(/\/(queue|incident|silences)[^|"]*/g))
+      .toEqual([context.expect.stringMatching(/^\/queue.*name=lasting$/)]);
     context.expect(heard(two)).toEqual(["a resolved", "b resolved", "c resolved", "lasting firing", "lasting resolved"]);
   });
 
