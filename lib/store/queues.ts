@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { QueueView } from "@/lib/engine/queue-view";
+import { agedTo } from "./aged-view";
 import { batches } from "./batches";
 import { type Db, readTogether } from "./database";
 import { type QueueRef, queueId } from "./ids";
@@ -48,6 +49,16 @@ function matching(db: Db, query: QueueQuery) {
   return queues;
 }
 
+/** Gives the way to read a stored view, as of its cluster's last tick. */
+async function viewReader(db: Db): Promise<(stored: string) => QueueView> {
+  const clusters = await db.selectFrom("clusters").select(["name", "ticked_at"]).execute();
+  const tickedAt = new Map(clusters.map(({ name, ticked_at }) => [name, ticked_at]));
+  return (stored) => {
+    const view = JSON.parse(stored) as QueueView;
+    return agedTo(view, tickedAt.get(view.cluster) ?? view.at);
+  };
+}
+
 export function listQueues(db: Db, query: QueueQuery, now = Date.now()): Promise<{ total: number; items: ListedQueue[] }> {
   const { sort = "badness", direction = sort === "name" ? "asc" : "desc", limit, offset = 0 } = query;
   return readTogether(db, async (trx) => {
@@ -62,11 +73,12 @@ export function listQueues(db: Db, query: QueueQuery, now = Date.now()): Promise
       .limit(limit)
       .offset(offset)
       .execute();
+    const readView = await viewReader(trx);
     const items = new Map<number, ListedQueue>();
     for (const ids of batches(page.map(({ id }) => id))) {
       for (const row of await trx.selectFrom("queue_views").selectAll().where("queue_id", "in", ids).execute()) {
         const sparkline = peaksAt(JSON.parse(row.sparkline) as Sparkline, now);
-        items.set(row.queue_id, { ...(JSON.parse(row.view) as QueueView), sparkline });
+        items.set(row.queue_id, { ...readView(row.view), sparkline });
       }
     }
     return { total, items: page.flatMap(({ id }) => items.get(id) ?? []) };
@@ -75,12 +87,14 @@ export function listQueues(db: Db, query: QueueQuery, now = Date.now()): Promise
 
 /** A view's `at` is when it last changed: an idle queue's stays true for as long as its cluster is seen. */
 export async function readQueue(db: Db, queue: QueueRef): Promise<QueueView | null> {
+  const readView = await viewReader(db);
   const row = await db.selectFrom("queue_views").select("view").where("queue_id", "=", queueId(queue)).executeTakeFirst();
-  return row ? (JSON.parse(row.view) as QueueView) : null;
+  return row ? readView(row.view) : null;
 }
 
 /** Every queue of a cluster, by vhost and name. */
 export async function readQueues(db: Db, cluster: string): Promise<QueueView[]> {
+  const readView = await viewReader(db);
   const rows = await db
     .selectFrom("queues")
     .innerJoin("queue_views", "queue_id", "id")
@@ -89,7 +103,7 @@ export async function readQueues(db: Db, cluster: string): Promise<QueueView[]> 
     .orderBy("vhost")
     .orderBy("name")
     .execute();
-  return rows.map((row) => JSON.parse(row.view) as QueueView);
+  return rows.map((row) => readView(row.view));
 }
 
 const columnsOf = (id: number, view: QueueView): QueueColumns => ({

@@ -3,6 +3,7 @@ import { webhookPayload } from "@/alerts/receivers/webhook";
 import type { QueueView } from "@/lib/engine/queue-view";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
+import { agedTo } from "@/lib/store/aged-view";
 import { folderWith } from "@/tests/support/config";
 import { heardIn } from "./heard";
 import type { Recording } from "./recording";
@@ -27,7 +28,12 @@ export function replayDrill({ ticks }: Pick<Recording, "ticks">): Outcome {
     const { messages, queues } = step(state, snapshot, inputs, now);
     for (const view of queues) views.set(view.name, view);
     outcome.heard.push(...messages.flatMap((message) => heardIn(webhookPayload(message, UNUSED_URL), now)));
-    outcome.estimates.push(...estimatesIn([...views.values()], now));
+    outcome.estimates.push(
+      ...estimatesIn(
+        Array.from(views.values(), (view) => agedTo(view, now)),
+        now,
+      ),
+    );
   }
   return outcome;
 }

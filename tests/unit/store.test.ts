@@ -159,6 +159,21 @@ test("queues are listed worst first, searched as plain text, and leave when they
   expect([await readQueue(store.db, ORDERS), await names({ vhost: "/" })]).toEqual([null, []]);
 });
 
+test("a pile that a large cluster's polls pass over goes on ageing", async () => {
+  await using store = await temporaryStore();
+  const { broker, orders, run, pass } = watch(store.db);
+  await pass(1);
+  orders.set({ consumers: 0 });
+  await pass(0.5);
+  const before = await readQueue(store.db, ORDERS);
+  for (let tick = 0; tick < 6; tick++)
+    run.tick(() => ({ ...broker.snapshot(), queues: { status: "seen", at: broker.now, value: { rows: [], complete: false } } }));
+  await run.journal.commit(store.db);
+  const { seconds, low, high } = before.oldestAge;
+  const aged = { at: before.at, oldestAge: { seconds: seconds + 30, low, high: high + 30 } };
+  expect([await readQueue(store.db, ORDERS), ...(await listQueues(store.db, { limit: 1 })).items]).toMatchObject([aged, aged]);
+});
+
 test("names sort by code point, and come back with every character that they had", async () => {
   await using store = await temporaryStore();
   const { broker, orders, pass } = watch(store.db);
