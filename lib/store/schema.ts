@@ -36,7 +36,7 @@ const FIRST_TABLES = `
   create table history_tail (span bigint not null, tick integer not null, lines text not null, primary key (span, tick));
   create table history_chunks (
     span bigint not null, first_tick integer not null, track integer not null, data bytea not null,
-    primary key (span, first_tick, track));
+    primary key (span, track, first_tick));
 
   create table series_tail (cluster text not null, at number not null, lines text not null);
   create table series_chunks (
