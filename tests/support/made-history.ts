@@ -1,6 +1,7 @@
 import type { Policy } from "@/lib/config/policy";
 import type { Message } from "@/lib/engine/announce/message";
 import { newState } from "@/lib/engine/state";
+import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { stepUnder } from "@/lib/replay/stepping";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import type { Db } from "@/lib/store/database";
@@ -15,22 +16,24 @@ interface Script {
   minutes: number;
   /** False keeps only what a replay reads, which is far quicker to make. */
   charts?: boolean;
+  /** Gives the way to take a snapshot, in place of the simulator's own. It is called before `play`. */
+  poller?(broker: SimulatedBroker): () => Promise<Snapshot>;
   /** Declares the queues, and gives what to do as each minute begins. */
   play(broker: SimulatedBroker): (minute: number) => unknown;
 }
 
 /** Fills a store as a worker would have, over a span that ends about now. */
-export async function makeHistory(db: Db, { policy, minutes, play, charts = true }: Script) {
+export async function makeHistory(db: Db, { policy, minutes, play, poller, charts = true }: Script) {
   const cluster = policy.clusters[0]!.name;
   const random = seededRandom("history");
   const from = (Math.floor(Date.now() / 60_000) - minutes) * 60_000;
   const broker = new SimulatedBroker({ cluster, startAt: from, random: () => random.between(0, 1) });
+  const poll = poller?.(broker) ?? (() => broker.snapshot());
   const onMinute = play(broker);
   const state = newState(cluster);
   const run = simulatedRun(broker, state, policy);
-  function tickWithoutViews() {
-    broker.advance(5);
-    const recorded = { snapshot: broker.snapshot(), now: broker.now };
+  function judgeWithoutViews(snapshot: Snapshot) {
+    const recorded = { snapshot, now: broker.now };
     run.journal.addInput(recorded);
     return stepUnder(policy, state, recorded);
   }
@@ -38,8 +41,11 @@ export async function makeHistory(db: Db, { policy, minutes, play, charts = true
   await saveLoadedConfig(db, { policy, hash: "", commit: null, loadedAt: from, error: null });
   for (let minute = 0; minute < minutes; minute++) {
     onMinute(minute);
-    const tick = charts || minute === minutes - 1 ? run.tick : tickWithoutViews;
-    for (let poll = 0; poll < 12; poll++) messages.push(...structuredClone(tick().messages));
+    const judge = charts || minute === minutes - 1 ? run.judge : judgeWithoutViews;
+    for (let tick = 0; tick < 12; tick++) {
+      broker.advance(5);
+      messages.push(...structuredClone(judge(await poll()).messages));
+    }
     if (minute % 15 !== 0) continue;
     await run.journal.commit(db);
     await sealHistory(db);
