@@ -4,7 +4,7 @@ import { DEFAULT_FILES, configSource } from "@/alerts/config";
 import { gatherEvidence } from "@/cli/gather-evidence";
 import { draftConfig } from "@/cli/init/draft";
 import { groupQueues } from "@/cli/init/groups";
-import { pastOf } from "@/cli/init/past";
+import { pastsOf } from "@/cli/init/past";
 import { NoStore, withLocalStore } from "@/cli/remote";
 import { printable } from "@/cli/terminal";
 import { loadWithoutReceivers } from "@/lib/config/load";
@@ -37,9 +37,8 @@ async function draft(live: QueueView[], db: Db | null): Promise<string> {
     for (const view of db ? await readQueues(db, cluster) : []) stored.set(queueId(view), view);
   }
   const views = live.map((view) => ({ ...(stored.get(queueId(view)) ?? view), queue: view.queue }));
-  const entries = [];
-  for (const group of groupQueues(views).slice(0, MOST_ENTRIES)) entries.push({ group, past: db && (await pastOf(db, group.queues)) });
-  return draftConfig(views, entries);
+  const groups = groupQueues(views).slice(0, MOST_ENTRIES);
+  return draftConfig(views, groups, db ? await pastsOf(db, groups) : new Map());
 }
 
 export const command = new Command("init")

@@ -90,7 +90,7 @@ function census(views: QueueView[]): string {
   return views.length === 0 ? "no queues" : `${plural(views.length, "queue")}: ${counts.join(", ")}`;
 }
 
-export function draftConfig(views: QueueView[], entries: { group: Group; past: Past | null }[]): string {
+export function draftConfig(views: QueueView[], groups: Group[], pasts: Map<Group, Past>): string {
   const lines = [
     `# Thump's config. thump init found ${census(views)}.`,
     "# Every key is optional: what is not set here has a default, or is learned for each queue.",
@@ -101,7 +101,7 @@ export function draftConfig(views: QueueView[], entries: { group: Group; past: P
     "",
     "# The busiest work queues. Every entry that matches applies; later ones win.",
     "queues:",
-    ...entries.flatMap(({ group, past }) => [...entry(group, past), ""]),
+    ...groups.flatMap((group) => [...entry(group, pasts.get(group) ?? null), ""]),
   ];
   return `${lines.join("\n").trimEnd()}\n`;
 }

@@ -1,8 +1,11 @@
 import type { QueueView } from "@/lib/engine/queue-view";
-import { lastWeek } from "@/lib/replay/span";
-import type { Db } from "@/lib/store/database";
-import { listIncidents } from "@/lib/store/incidents";
-import { readSeries } from "@/lib/store/series/read";
+import { type Span, lastWeek } from "@/lib/replay/span";
+import { type Db, readTogether } from "@/lib/store/database";
+import { queueId } from "@/lib/store/ids";
+import { type Trouble, troublesOf } from "@/lib/store/incidents";
+import { type Watch, sampleReader } from "@/lib/store/series/read";
+import { SIGNALS, type Samples } from "@/lib/store/series/samples";
+import type { Group } from "./groups";
 
 /** What the last week says of a group of queues. */
 export interface Past {
@@ -12,31 +15,74 @@ export interface Past {
   longestWaitSeconds: number;
 }
 
-const POINTS = 2000;
-
-async function pastOfQueue(db: Db, queue: QueueView): Promise<Past> {
-  const { from, to } = lastWeek();
-  const { items } = await listIncidents(db, { queue, from, to });
-  const overview = await readSeries(db, queue, from, to, POINTS);
-  const watchedFrom = overview.at[overview.ready.findIndex((ready) => ready !== null)] ?? to;
-  const { at, ageSeconds } = await readSeries(db, queue, watchedFrom, to, POINTS);
-  const step = (at[1] ?? 0) - (at[0] ?? 0);
-  // An incident's backlog builds before it opens, and is worked off after its cause has gone.
-  const troubled = at.map((moment) => items.some(({ openedAt, ended }) => moment + step >= openedAt && moment <= (ended?.at ?? to)));
-  const rises = (index: number): boolean => (ageSeconds[index] ?? 0) >= 1;
-  for (let index = 1; index < at.length; index++) troubled[index] ||= Boolean(troubled[index - 1]) && rises(index);
-  for (let index = at.length - 2; index >= 0; index--) troubled[index] ||= Boolean(troubled[index + 1]) && rises(index);
-  const calm = ageSeconds.filter((age, index): age is number => age !== null && !troubled[index]);
-  return { seconds: (calm.length * step) / 1000, longestWaitSeconds: Math.max(0, ...calm) };
+/** The time for which one sample held. */
+interface Stretch extends Span {
+  ageSeconds: number | null;
+  troubled: boolean;
 }
 
-/** Queues that have never had a message say nothing either way. */
-export async function pastOf(db: Db, queues: QueueView[]): Promise<Past | null> {
-  const pasts: Past[] = [];
-  for (const view of queues) if (view.queue.counters.publish !== null || view.ready) pasts.push(await pastOfQueue(db, view));
-  if (pasts.length === 0) return null;
-  return pasts.reduce((all, one) => ({
-    seconds: Math.min(all.seconds, one.seconds),
-    longestWaitSeconds: Math.max(all.longestWaitSeconds, one.longestWaitSeconds),
-  }));
+function stretchesOf({ seconds, columns }: Samples, troubles: Trouble[], week: Span): Stretch[] {
+  const ages = columns[SIGNALS.indexOf("ageSeconds")] ?? [];
+  const stretches = seconds.map((second, index): Stretch => {
+    const [from, to] = [Math.max(week.from, second * 1000), Math.min(week.to, (seconds[index + 1] ?? Infinity) * 1000)];
+    const troubled = troubles.some(({ opened_at, ended_at }) => to >= opened_at && from <= (ended_at ?? week.to));
+    return { from, to, ageSeconds: ages[index] ?? null, troubled };
+  });
+  // An incident's backlog builds before it opens, and is worked off after its cause has gone.
+  for (const inOrder of [stretches, stretches.toReversed()]) {
+    let before = false;
+    for (const stretch of inOrder) before = stretch.troubled ||= before && (stretch.ageSeconds ?? 0) >= 1;
+  }
+  return stretches.filter(({ from, to }) => from <= to);
+}
+
+/** Gives how much time was watched up to a moment. Ask it in order of time. */
+function watchClock(watches: Watch[]): (at: number) => number {
+  let [next, endedMs] = [0, 0];
+  return (at) => {
+    let watch = watches[next];
+    for (; watch && watch.to_at <= at; watch = watches[++next]) endedMs += watch.to_at - watch.from_at;
+    return endedMs + Math.max(0, at - (watch?.from_at ?? at));
+  };
+}
+
+function pastIn(stretches: Stretch[], watches: Watch[]): Past {
+  const past = { seconds: 0, longestWaitSeconds: 0 };
+  const watchedMs = watchClock(watches);
+  for (const { from, to, ageSeconds, troubled } of stretches) {
+    if (ageSeconds === null || troubled) continue;
+    past.longestWaitSeconds = Math.max(past.longestWaitSeconds, ageSeconds);
+    const before = watchedMs(from);
+    past.seconds += (watchedMs(to) - before) / 1000;
+  }
+  return past;
+}
+
+async function pastReader(db: Db, cluster: string, week: Span): Promise<(id: number) => Promise<Past>> {
+  const { watches, samplesOf } = await sampleReader(db, cluster, week.from, week.to);
+  const troubles = await troublesOf(db, { cluster, ...week });
+  return async (id) => pastIn(stretchesOf(await samplesOf(id), troubles.get(id) ?? [], week), watches);
+}
+
+const hadMessages = ({ queue, ready }: QueueView): boolean => queue.counters.publish !== null || Boolean(ready);
+
+/** Queues that have never had a message say nothing either way, and a group of only those is left out. */
+export function pastsOf(db: Db, groups: Group[]): Promise<Map<Group, Past>> {
+  return readTogether(db, async (trx) => {
+    const pasts = new Map<Group, Past>();
+    const readers = new Map<string, (id: number) => Promise<Past>>();
+    for (const group of groups) {
+      for (const view of group.queues.filter(hadMessages)) {
+        const read = readers.get(view.cluster) ?? (await pastReader(trx, view.cluster, lastWeek()));
+        readers.set(view.cluster, read);
+        const one = await read(queueId(view));
+        const all = pasts.get(group) ?? one;
+        pasts.set(group, {
+          seconds: Math.min(all.seconds, one.seconds),
+          longestWaitSeconds: Math.max(all.longestWaitSeconds, one.longestWaitSeconds),
+        });
+      }
+    }
+    return pasts;
+  });
 }

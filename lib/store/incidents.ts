@@ -1,5 +1,6 @@
 import type { Severity } from "@/lib/config/policy";
 import type { Alert, Diagnosis, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incident";
+import { addTo } from "@/lib/text/grouping";
 import { type Db, readTogether } from "./database";
 import { type QueueRef, queueId } from "./ids";
 import type { Tables } from "./tables";
@@ -42,6 +43,20 @@ export function listIncidents(db: Db, query: IncidentQuery): Promise<{ total: nu
       .execute();
     return { total, items: rows.map((row) => JSON.parse(row.incident) as Incident) };
   });
+}
+
+/** When one of a queue's incidents was open. */
+export type Trouble = Pick<Tables["incidents"], "opened_at" | "ended_at">;
+
+/** By queue id. */
+export async function troublesOf(db: Db, query: IncidentQuery): Promise<Map<number, Trouble[]>> {
+  const rows = await matching(db, query)
+    .innerJoin("incident_queues", "incident_id", "id")
+    .select(["queue_id", "opened_at", "ended_at"])
+    .execute();
+  const byQueue = new Map<number, Trouble[]>();
+  for (const row of rows) addTo(byQueue, row.queue_id, row);
+  return byQueue;
 }
 
 export async function readIncident(db: Db, id: string): Promise<Incident | null> {

@@ -1,19 +1,19 @@
 import { expect, test } from "vitest";
 import { draftConfig } from "@/cli/init/draft";
 import { groupQueues } from "@/cli/init/groups";
-import { pastOf } from "@/cli/init/past";
+import { pastsOf } from "@/cli/init/past";
 import { matchingEntries } from "@/lib/config/resolve";
 import { readQueues } from "@/lib/store/queues";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory } from "@/tests/support/made-history";
 import { temporaryStore } from "@/tests/support/store";
 
-async function drafted(minutes: number, play) {
+async function drafted(minutes: number, play, poller?) {
   await using store = await temporaryStore();
-  await makeHistory(store.db, { policy: policyOf(), minutes, play });
+  await makeHistory(store.db, { policy: policyOf(), minutes, play, poller });
   const views = await readQueues(store.db, "rabbitmq");
-  const entries = await Promise.all(groupQueues(views).map(async (group) => ({ group, past: await pastOf(store.db, group.queues) })));
-  const text = draftConfig(views, entries);
+  const groups = groupQueues(views);
+  const text = draftConfig(views, groups, await pastsOf(store.db, groups));
   return { views, text, policy: policyOf(text) };
 }
 
@@ -39,4 +39,22 @@ test("each work queue falls under one entry, and with little history no guess is
   expect(views.map((view) => matchingEntries(policy, { ...view, type: "classic" }).length)).toEqual(views.map(() => 1));
   expect(policy.queues.map(({ rules }) => rules)).toEqual(Array(6).fill({}));
   expect(text).toMatch(/# +warning: 2 {2}# half of the 4 there now/);
+});
+
+test("a group's history is that of its slowest queue, and leaves out the time in which the broker was not seen", async () => {
+  let isDown = false;
+  const failed = { status: "failed", at: 0, problem: { kind: "unreachable", message: "Down.", fix: "Start it." } };
+  const { text } = await drafted(
+    60,
+    (broker) => {
+      const [idle, slow] = ["mail.eu", "mail.us"].map((name) => broker.declare({ name }).set({ consumers: 1, perConsumerPerSecond: 10 }));
+      return (minute: number) => {
+        if (minute === 1) idle.publish(1);
+        if (minute === 10) slow.publish(400);
+        isDown = minute >= 20 && minute < 40;
+      };
+    },
+    (broker) => () => ({ ...broker.snapshot(), ...(isDown && { queues: failed }) }),
+  );
+  expect(text).toMatch(/# +warning: 2m {2}# the longest wait in (39|40) min of healthy history was 3\d s; under a day/);
 });

@@ -1,7 +1,18 @@
 import { type Db, readTogether } from "@/lib/store/database";
 import { type QueueRef, queueId } from "@/lib/store/ids";
+import type { Tables } from "@/lib/store/tables";
 import { COARSE_SECONDS, indexFrom, peaksOf } from "./peaks";
-import { SIGNALS, type Samples, type Values, addSample, joinSamples, noSamples, parseSample, unpackSamples } from "./samples";
+import {
+  SIGNALS,
+  type Samples,
+  type Values,
+  addSample,
+  joinSamples,
+  noSamples,
+  parseSample,
+  samplesByQueue,
+  unpackSamples,
+} from "./samples";
 
 /** Evenly spaced points, each the peak from its `at` to the next. Null is unknown; for `prefetchCeiling`, also unlimited. */
 export type Series = { at: number[] } & Record<(typeof SIGNALS)[number], Values>;
@@ -30,8 +41,23 @@ async function sealedSamples(db: Db, id: number, from: number, to: number): Prom
   return { runs: chunks.map((chunk) => unpackSamples(chunk.data)), coarse };
 }
 
+const tailRows = (db: Db, cluster: string, to: number) =>
+  db.selectFrom("series_tail").select(["at", "lines"]).where("cluster", "=", cluster).where("at", "<=", to).execute();
+
+/** A stretch of time in which a worker was polling the cluster. */
+export type Watch = Pick<Tables["watches"], "from_at" | "to_at">;
+
+const watchesSince = (db: Db, cluster: string, from: number): Promise<Watch[]> =>
+  db
+    .selectFrom("watches")
+    .select(["from_at", "to_at"])
+    .where("cluster", "=", cluster)
+    .where("to_at", ">=", from - 60_000)
+    .orderBy("to_at")
+    .execute();
+
 async function tailSamples(db: Db, cluster: string, id: number, to: number): Promise<Samples> {
-  const rows = await db.selectFrom("series_tail").select(["at", "lines"]).where("cluster", "=", cluster).where("at", "<=", to).execute();
+  const rows = await tailRows(db, cluster, to);
   const line = new RegExp(`\n${id}(,.*)`);
   const samples = noSamples();
   for (const { at, lines } of rows.sort((a, b) => a.at - b.at)) {
@@ -46,13 +72,7 @@ async function load(db: Db, queue: QueueRef, from: number, to: number) {
   const { runs, coarse } = await sealedSamples(db, id, from, to);
   const samples = joinSamples([...runs, await tailSamples(db, queue.cluster, id, to)]);
   const cluster = await db.selectFrom("clusters").select("poll_interval_seconds").where("name", "=", queue.cluster).executeTakeFirst();
-  const watches = await db
-    .selectFrom("watches")
-    .select(["from_at", "to_at"])
-    .where("cluster", "=", queue.cluster)
-    .where("to_at", ">=", from - 60_000)
-    .orderBy("to_at")
-    .execute();
+  const watches = await watchesSince(db, queue.cluster, from);
   return { samples, watches, finestSeconds: coarse ? COARSE_SECONDS : (cluster?.poll_interval_seconds ?? 1) };
 }
 
@@ -74,4 +94,16 @@ export async function readSeries(db: Db, queue: QueueRef, from: number, to: numb
   // An age that is "at least" has no upper end, and a lower peak from a neighbouring sample must not stand in for one.
   const ageHigh = columns.ageHigh.map((high, index) => (high !== null && high < (columns.ageSeconds[index] ?? 0) ? null : high));
   return { at: points.seconds.map((second) => second * 1000), ...columns, ageHigh };
+}
+
+/** For going through many queues of a cluster: what they share is read once. Their samples may start before `from`. */
+export async function sampleReader(db: Db, cluster: string, from: number, to: number) {
+  const tails = samplesByQueue(await tailRows(db, cluster, to));
+  return {
+    watches: await watchesSince(db, cluster, from),
+    async samplesOf(id: number): Promise<Samples> {
+      const { runs } = await sealedSamples(db, id, from, to);
+      return joinSamples([...runs, tails.get(id) ?? noSamples()]);
+    },
+  };
 }

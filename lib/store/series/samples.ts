@@ -1,5 +1,6 @@
 import type { QueueView } from "@/lib/engine/queue-view";
 import { compress, expand } from "@/lib/store/compression";
+import { forEachLine } from "@/lib/store/tail";
 
 /** Stored by position: a new one goes at the end. */
 export const SIGNALS = [
@@ -51,6 +52,19 @@ export function sampleLine(id: number, view: QueueView | null): string {
 }
 
 export const parseSample = (rest: string): Values => JSON.parse(rest.slice(1)) as Values;
+
+/** Regroups rows of the tail by queue id. */
+export function samplesByQueue(rows: { at: number; lines: string }[]): Map<number, Samples> {
+  const byQueue = new Map<number, Samples>();
+  for (const { at, lines } of rows.toSorted((a, b) => a.at - b.at)) {
+    forEachLine(lines, (id, rest) => {
+      let samples = byQueue.get(id);
+      if (!samples) byQueue.set(id, (samples = noSamples()));
+      addSample(samples, Math.floor(at / 1000), parseSample(rest));
+    });
+  }
+  return byQueue;
+}
 
 export function packSamples({ seconds, columns }: Samples): Uint8Array {
   return compress(JSON.stringify([seconds.map((second, index) => second - (seconds[index - 1] ?? 0)), ...columns]));

@@ -2,9 +2,9 @@ import { sql } from "kysely";
 import type { Db } from "@/lib/store/database";
 import { putRows } from "@/lib/store/put-rows";
 import type { Tables } from "@/lib/store/tables";
-import { forEachLine, isDueForSealing } from "@/lib/store/tail";
+import { isDueForSealing } from "@/lib/store/tail";
 import { coarsen } from "./peaks";
-import { type Samples, addSample, joinSamples, noSamples, packSamples, parseSample, unpackSamples } from "./samples";
+import { type Samples, joinSamples, packSamples, samplesByQueue, unpackSamples } from "./samples";
 
 type Chunk = Tables["series_chunks"];
 
@@ -19,20 +19,12 @@ const chunkOf = (id: number, tier: Chunk["tier"], samples: Samples): Chunk => ({
 });
 
 async function seal(db: Db, cluster: string): Promise<void> {
-  const byQueue = new Map<number, Samples>();
   // One statement, since on PostgreSQL a tick may be committed between two.
   const rows = await db.deleteFrom("series_tail").where("cluster", "=", cluster).returning(["at", "lines"]).execute();
-  for (const { at, lines } of rows.sort((a, b) => a.at - b.at)) {
-    forEachLine(lines, (id, rest) => {
-      let samples = byQueue.get(id);
-      if (!samples) byQueue.set(id, (samples = noSamples()));
-      addSample(samples, Math.floor(at / 1000), parseSample(rest));
-    });
-  }
   await putRows(
     db,
     "series_chunks",
-    [...byQueue].map(([id, samples]) => chunkOf(id, "recent", samples)),
+    [...samplesByQueue(rows)].map(([id, samples]) => chunkOf(id, "recent", samples)),
   );
 }
 
