@@ -1,5 +1,5 @@
 /** On a large cluster the Prometheus plugin gives the counts of every queue for less than the management API gives those of the busy ones. */
-import { FEW_ROWS } from "./management/budget";
+import { CALM_WAIT_MS, FEW_ROWS } from "./management/budget";
 import type { ManagementSource, Parts } from "./management/source";
 import type { PluginSource } from "./prometheus/source";
 import { NOT_ASKED, seen } from "./reading";
@@ -9,8 +9,6 @@ import type { QueueListing } from "./snapshot";
 const PATIENCE_MS = 17_000;
 const TRY_AGAIN_MS = 300_000;
 const FEWEST_QUEUES = FEW_ROWS * 0.8;
-/** While no queue looks troubled, a scrape may miss one poll, as a calm queue may without the plugin. */
-const CALM_WAIT_MS = 7500;
 
 export class Relief {
   private filledAt = -Infinity;

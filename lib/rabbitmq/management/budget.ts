@@ -4,6 +4,9 @@ import type { Reading } from "@/lib/rabbitmq/reading";
 /** A list of no more rows than this may be read at every poll, and so may one of two and a half times as many if there is reason to hurry. */
 export const FEW_ROWS = 1000;
 
+/** Where the broker needs sparing, a calm queue may miss one poll. */
+export const CALM_WAIT_MS = 7500;
+
 /** At 10,000 rows these come to 20 s, a minute, 5 minutes and half an hour. */
 const PACES = {
   hurried: { msPerRow: 2, timesItsTime: 8, mostMs: 120_000 },

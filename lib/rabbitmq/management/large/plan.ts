@@ -1,4 +1,5 @@
 /** What to read of a large cluster in one poll, within what that may cost the broker. */
+import { CALM_WAIT_MS } from "@/lib/rabbitmq/management/budget";
 import { PAGE_SIZE } from "@/lib/rabbitmq/management/lists";
 import type { Followed } from "./focus";
 import type { NamePattern } from "./name-pattern";
@@ -21,8 +22,8 @@ const COMFORTABLE_MS = 125;
 const MOST_REQUESTS = 300;
 const mostMs = (queues: number): number => Math.max(750, queues * 0.02);
 
-/** Where the budget is short a calm queue may miss one poll, or three while its consumers' channels vouch for it at each. */
-const CALM_WAIT_MS = { alone: 7500, vouchedFor: 17_500 };
+/** A calm queue may miss three polls while its consumers' channels vouch for it at each. */
+const VOUCHED_WAIT_MS = 17_500;
 /** A page reads every queue at every poll, which is worth paying this much for in any case. */
 const PAGE_WORTH_MS = 250;
 /** Only a request by name tells who the consumers are, so the most pressing get one although a page could hold them. */
@@ -49,7 +50,7 @@ export function planReads(ranked: Followed[], { queues, share, wantsAll, isVouch
 
   const isDue = ({ key, standing, readAt }: Followed): boolean =>
     standing !== "resting" &&
-    (standing !== "calm" || wantsAll || Date.now() - readAt > CALM_WAIT_MS[isVouchedFor(key) ? "vouchedFor" : "alone"]);
+    (standing !== "calm" || wantsAll || Date.now() - readAt > (isVouchedFor(key) ? VOUCHED_WAIT_MS : CALM_WAIT_MS));
   const due = ranked.filter(isDue);
   const spare = ranked.filter((followed) => !isDue(followed)).sort((a, b) => a.readAt - b.readAt);
   const usual = [...due, ...spare].slice(0, Math.min(affordable, Math.max(due.length, (share * COMFORTABLE_MS) / singleMs(queues))));
