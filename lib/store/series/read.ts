@@ -96,12 +96,18 @@ export async function readSeries(db: Db, queue: QueueRef, from: number, to: numb
   return { at: points.seconds.map((second) => second * 1000), ...columns, ageHigh };
 }
 
-/** For going through many queues of a cluster: what they share is read once. Their samples may start before `from`. */
-export async function sampleReader(db: Db, cluster: string, from: number, to: number) {
+interface SampleReader {
+  watches: Watch[];
+  /** They may start before `from`. */
+  samplesOf: (id: number) => Promise<Samples>;
+}
+
+/** For going through many queues of a cluster: what they share is read once. */
+export async function sampleReader(db: Db, cluster: string, from: number, to: number): Promise<SampleReader> {
   const tails = samplesByQueue(await tailRows(db, cluster, to));
   return {
     watches: await watchesSince(db, cluster, from),
-    async samplesOf(id: number): Promise<Samples> {
+    async samplesOf(id) {
       const { runs } = await sealedSamples(db, id, from, to);
       return joinSamples([...runs, tails.get(id) ?? noSamples()]);
     },
