@@ -32,6 +32,8 @@ function estate(quietQueues: number, config = "") {
     asked: [] as string[],
     /** Gives a status to answer with, or waits. */
     intercept: (() => undefined) as (kind: string) => unknown,
+    /** The queues are listed with no figures, as they are for some seconds after they are declared or their node starts. */
+    lacksStatistics: false,
     fired: [] as { at: number; rule: string; name: string }[],
     open: [] as string[],
     timesAsked: (kind: string) => model.asked.filter((each) => each === kind).length,
@@ -52,7 +54,13 @@ function estate(quietQueues: number, config = "") {
   const poll = simulatedPoller(async (url) => {
     model.asked.push(kindOf(url));
     const status = await model.intercept(kindOf(url));
-    return typeof status === "number" ? { status, body: "" } : answer(url);
+    if (typeof status === "number") return { status, body: "" };
+    const reply = answer(url);
+    if (!model.lacksStatistics || kindOf(url) !== "statistics") return reply;
+    return {
+      ...reply,
+      body: JSON.stringify(JSON.parse(reply.body), (key, value) => (/^(messages?_|consumers)/.test(key) ? undefined : value)),
+    };
   });
   return model;
 }
@@ -97,6 +105,18 @@ describe("what the broker is asked", () => {
     model.asked = [];
     await model.run(15);
     expect(["statistics", "one"].map(model.timesAsked)).toEqual([3, 0]);
+  });
+
+  test("quiet queues whose statistics come late are not taken to be busy", async () => {
+    const model = estate(1200);
+    model.broker.declare({ name: "busy" }).set(WORKING);
+    model.lacksStatistics = true;
+    await model.run(5);
+    model.lacksStatistics = false;
+    await model.run(60);
+    model.asked = [];
+    expect(timesListed(await model.run(30), "busy")).toBe(6);
+    expect(["statistics", "one"].map(model.timesAsked)).toEqual([0, 6]);
   });
 
   test("a broker that slows down is asked for less, and for as much again once it has recovered", async () => {

@@ -43,6 +43,14 @@ function looksTroubled({ type, ready, unacked, consumers, counters }: Queue, bef
   return Boolean(ready) || hangs || consumers !== before.consumers || rise("redeliver") > 0 || letGo > 1 + rise("deliver") / 50;
 }
 
+/** A queue's first statistics come some seconds after it is declared, or its node starts. Their coming is no sign of work. */
+function hasWorked(queue: Queue, before: Queue | undefined): before is Queue {
+  if (before === undefined || queue === before) return false;
+  const { consumers, ready, unacked, counters } = queue;
+  const areFirst = before.consumers === null && consumers !== null;
+  return !areFirst || Boolean(ready || unacked) || Object.values(counters).some(Boolean);
+}
+
 function standingOf({ troubledAt, heldAt, isBusy, isDoubtful }: Entry, now: number): Followed["standing"] {
   if (now - troubledAt < LATELY_MS) return "troubled";
   if (isDoubtful) return "doubtful";
@@ -67,7 +75,7 @@ export class Focus {
   /** `before` is the very same object if the queue has not changed, and undefined if it is new to Thump. */
   observe(key: string, queue: Queue, before: Queue | undefined): void {
     if (!isRunning(queue)) return this.forget(key);
-    const isBusy = before !== undefined && queue !== before;
+    const isBusy = hasWorked(queue, before);
     if (!isBusy && !this.has(key)) return;
     const entry = this.entryOf(key, queue);
     const now = Date.now();
