@@ -1,13 +1,14 @@
 import { type Values, setting } from "@/lib/config/setting";
 import type { Diagnosis } from "@/lib/engine/incident";
 import { consumersOf } from "@/lib/engine/queue/clients";
-import { dropCause } from "@/lib/engine/queue/drops";
+import { type Drop, dropCause } from "@/lib/engine/queue/drops";
 import { type QueueFacts, failuresOf, isDepthOnly } from "@/lib/engine/queue/facts";
 import { takesFailures } from "@/lib/engine/queue/role";
 import { defineQueueRule } from "@/lib/engine/queue/rule";
 import { diagnose, shareFigure, usualShare } from "@/lib/engine/queue/wording";
 import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rule";
 import { type Failure, type FailureShare, beyondChance, isSpread } from "@/lib/signals/failure-share";
+import { recentFlow } from "@/lib/signals/flow";
 import { list, percent, rate } from "@/lib/text/quantities";
 
 const settings = {
@@ -28,6 +29,9 @@ const FLOOR_PER_SECOND = 0.1;
 const TIMES_USUAL = 3;
 const SHORTEST_BASELINE_SECONDS = 45;
 
+/** Over a shorter span, one round of late statistics could pass for more drops than there are rejects. */
+const RANKING_SECONDS = 60;
+
 /** Each way in which this queue sheds failures into another, the worst first. */
 export function shedding(facts: QueueFacts, { baseline, warning, critical }: Partial<Tuned>, firing = false): FailureShare[] {
   const { deadLettersTo, errorQueues } = facts.routes;
@@ -40,14 +44,20 @@ export function shedding(facts: QueueFacts, { baseline, warning, critical }: Par
       share = failuresOf(facts, way, { floor: FLOOR, baseline, threshold: critical, firing });
     if (share) found.push(share);
   }
-  return found.sort((a, b) => Number(b.raised) - Number(a.raised) || b.share - a.share);
+  const lately = ({ failure }: FailureShare): number => recentFlow(facts.activity.window.samples, RANKING_SECONDS)?.[failure] ?? 0;
+  return found.sort((a, b) => Number(b.raised) - Number(a.raised) || (a.raised ? lately(b) - lately(a) : b.share - a.share));
 }
 
 function judgeSource(facts: QueueFacts, values: Tuned, firing: boolean): Verdict {
-  const [worst] = shedding(facts, values, firing);
-  if (!worst?.raised) return clear();
-  const drop = worst.failure === "dropped" ? dropCause(facts, worst.share) : undefined;
-  if (drop === null || drop?.refused) return clear();
+  for (const way of shedding(facts, values, firing)) {
+    if (!way.raised) break;
+    const drop = way.failure === "dropped" ? dropCause(facts, way.share) : undefined;
+    if (drop !== null && !drop?.refused) return breachBy(facts, way, drop, values);
+  }
+  return clear();
+}
+
+function breachBy(facts: QueueFacts, worst: FailureShare, drop: Drop | undefined, values: Tuned): Verdict {
   const { deadLettersTo, errorQueues } = facts.routes;
   const describe = (): Diagnosis => {
     const targets = list((worst.failure === "errored" ? errorQueues : deadLettersTo).map(({ queue }) => queue.name));
