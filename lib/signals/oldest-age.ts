@@ -1,4 +1,4 @@
-import { STATISTICS_LAG_SECONDS, type Sample, depthOf } from "./window";
+import { STATISTICS_LAG_SECONDS, type Sample, depthOf, indexBefore } from "./window";
 
 export interface Age {
   seconds: number;
@@ -28,6 +28,15 @@ export const newArrivalLog = (): ArrivalLog => ({ points: [], uncounted: 0, vani
 
 const doneOf = (sample: Sample): number => sample.acked + sample.autoAcked;
 
+const LONGEST_LAG_SECONDS = 20;
+
+/** The oldest counters that the newest depth may belong with. From a queue that nothing has left lately, a late depth is likelier than a loss. */
+function earliestCounted(log: ArrivalLog, samples: readonly Sample[]): Sample | undefined {
+  const usual = Math.max(0, samples.length - 3);
+  const isStill = log.vanishedLately < 1 && samples[usual]?.delivered === samples[samples.length - 1]?.delivered;
+  return samples[isStill ? Math.min(usual, indexBefore(samples, LONGEST_LAG_SECONDS)) : usual];
+}
+
 /** Takes in the newest of `samples`. `fedUnseen`: messages reach this queue without counting as publishes. */
 export function logArrivals(log: ArrivalLog, samples: readonly Sample[], fedUnseen: boolean): void {
   const sample = samples[samples.length - 1];
@@ -35,20 +44,21 @@ export function logArrivals(log: ArrivalLog, samples: readonly Sample[], fedUnse
   const previous = samples[samples.length - 2];
   log.donePerSecond = previous ? ((doneOf(sample) - doneOf(previous)) * 1000) / (sample.at - previous.at) : 0;
 
-  // Depth trails the counters, so it may belong with those of either of the last two polls. Only what none of them explains has vanished.
+  // Depth trails the counters, so it may belong with those of an earlier poll. Only what none of them explains has vanished.
   const unexplained = (counted: Sample = sample): number =>
     counted.published + log.uncounted - doneOf(counted) - depthOf(sample) - log.vanished;
-  const [now, before, earlier] = [unexplained(), unexplained(previous), unexplained(samples[samples.length - 3] ?? previous)];
+  const [now, before, earlier] = [unexplained(), unexplained(previous), unexplained(earliestCounted(log, samples))];
   log.vanishedLately /= 2;
   if (now < 0 && (fedUnseen || !previous)) log.uncounted -= now;
   else if (Math.min(now, before, earlier) > 0 || Math.max(now, before, earlier) < 0) {
-    // More than the counters allow is a vanishing taken back, or else an arrival that they have yet to count.
+    // More than the counters allow is a vanishing taken back. Of the rest they may yet count a poll's worth, and never the others.
     const found = Math.max(now, -Math.floor(log.vanishedLately));
+    const neverCounted = Math.max(0, found - now - (sample.published - (previous ?? sample).published));
     // A purge takes everything, so the few that are there just after one are new.
     const since = fedUnseen && found > PURGE_TIMES_DEPTH * depthOf(sample) ? depthOf(sample) : 0;
     log.vanished += found + since;
     log.vanishedLately += found;
-    log.uncounted += found - now + since;
+    log.uncounted += neverCounted + since;
   }
 
   const { points } = log;
