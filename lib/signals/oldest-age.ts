@@ -150,14 +150,6 @@ export function ageByTimestamp(timestamp: number, estimate: Age, now: number): A
   return { seconds, low: Math.max(0, seconds - STATISTICS_LAG_SECONDS), high: seconds + 1, source: "timestamp" };
 }
 
-const FURTHER_LAG = { secondsPerQueue: 0.0005, mostSeconds: 5 };
-
-/** The more queues a broker has, the further its statistics trail, and the older a message may be than they show. */
-export function onBrokerOf(queues: number, age: Age): Age {
-  if (age.high === null || age.source === "empty" || age.source === "timestamp") return age;
-  return { ...age, high: age.high + Math.floor(Math.min(FURTHER_LAG.mostSeconds, queues * FURTHER_LAG.secondsPerQueue)) };
-}
-
 /** Messages expire a moment after their time. */
 const EXPIRY_SLACK_SECONDS = 2;
 

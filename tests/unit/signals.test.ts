@@ -4,7 +4,7 @@ import { followHold, newHold } from "@/lib/signals/hold";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
 import { flowBetween } from "@/lib/signals/flow";
-import { ageByFlow, ageByTimestamp, logArrivals, newArrivalLog, onBrokerOf } from "@/lib/signals/oldest-age";
+import { ageByFlow, ageByTimestamp, logArrivals, newArrivalLog } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
 import { append } from "@/lib/signals/window";
 
@@ -72,14 +72,6 @@ describe("age", () => {
     }
     expect(log.points.length).toBeLessThanOrEqual(720);
     expect(ageByFlow(log, sample).seconds / 86_400).toBeCloseTo(1, 2);
-  });
-
-  test("may be higher on a broker with more queues, unless a timestamp gave it", () => {
-    const age = { seconds: 60, low: 50, high: 75, source: "flow" };
-    expect([100, 4000, 10_000, 100_000].map((queues) => onBrokerOf(queues, age))).toEqual(
-      [75, 77, 80, 80].map((high) => ({ ...age, high })),
-    );
-    expect(onBrokerOf(10_000, { ...age, source: "timestamp" }).high).toBe(75);
   });
 
   test.for([

@@ -4,7 +4,6 @@ import { shedding } from "@/lib/engine/rules/queue/dead-letter-rate";
 import { stuckChannels } from "@/lib/engine/rules/queue/stuck-consumer";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import type { FailureShare } from "@/lib/signals/failure-share";
-import { onBrokerOf } from "@/lib/signals/oldest-age";
 import { type Context, routesOf, tuningOf } from "./context";
 import { type QueueFacts, factsOf } from "./facts";
 import { follow } from "./follow";
@@ -176,7 +175,7 @@ function viewOf(memory: QueueMemory, facts: QueueFacts | null, estate: Estate, c
     messageBytes: habits?.messageBytes ?? null,
     capacityPerSecond: habits?.perConsumerPerSecond && facts?.activeConsumers ? habits.perConsumerPerSecond * facts.activeConsumers : null,
     depthOnly: facts?.depthOnly ?? false,
-    oldestAge: role === "stream" || !facts ? null : onBrokerOf(estate.queueCount, facts.age),
+    oldestAge: role === "stream" ? null : (facts?.age ?? null),
     growth: facts &&
       outlook && {
         netPerSecond: outlook.netPerSecond,
