@@ -2,17 +2,7 @@ import { type Db, readTogether } from "@/lib/store/database";
 import { type QueueRef, queueId } from "@/lib/store/ids";
 import type { Tables } from "@/lib/store/tables";
 import { COARSE_SECONDS, indexFrom, peaksOf } from "./peaks";
-import {
-  SIGNALS,
-  type Samples,
-  type Values,
-  addSample,
-  joinSamples,
-  noSamples,
-  parseSample,
-  samplesByQueue,
-  unpackSamples,
-} from "./samples";
+import { SIGNALS, type Samples, type Values, addSample, joinSamples, noSamples, samplesByQueue, unpackSamples } from "./samples";
 
 /** Evenly spaced points, each the peak from its `at` to the next. Null is unknown; for `prefetchCeiling`, also unlimited. */
 export type Series = { at: number[] } & Record<(typeof SIGNALS)[number], Values>;
@@ -58,13 +48,9 @@ const watchesSince = (db: Db, cluster: string, from: number): Promise<Watch[]> =
 
 async function tailSamples(db: Db, cluster: string, id: number, to: number): Promise<Samples> {
   const rows = await tailRows(db, cluster, to);
-  const line = new RegExp(`\n${id}(,.*)`);
-  const samples = noSamples();
-  for (const { at, lines } of rows.sort((a, b) => a.at - b.at)) {
-    const rest = line.exec(lines)?.[1];
-    if (rest) addSample(samples, Math.floor(at / 1000), parseSample(rest));
-  }
-  return samples;
+  const line = new RegExp(`\n${id},.*`);
+  const own = rows.map(({ at, lines }) => ({ at, lines: line.exec(lines)?.[0] ?? "" }));
+  return samplesByQueue(own).get(id) ?? noSamples();
 }
 
 async function load(db: Db, queue: QueueRef, from: number, to: number) {

@@ -51,7 +51,7 @@ export function sampleLine(id: number, view: QueueView | null): string {
   return `\n${id},${JSON.stringify([ready, unacked, prefetchCeiling === "unlimited" ? null : prefetchCeiling, ...estimates])}`;
 }
 
-export const parseSample = (rest: string): Values => JSON.parse(rest.slice(1)) as Values;
+const parseSample = (rest: string): Values => JSON.parse(rest.slice(1)) as Values;
 
 /** Regroups rows of the tail by queue id. */
 export function samplesByQueue(rows: { at: number; lines: string }[]): Map<number, Samples> {

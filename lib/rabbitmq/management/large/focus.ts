@@ -1,5 +1,6 @@
 /** The queues of a large cluster that are worth reading between two sweeps, and how much so. */
 import type { Queue } from "@/lib/rabbitmq/snapshot";
+import { depthOf } from "./unexplained-depth";
 
 /** How long a queue stays followed after it last changed, and stays pressing after it last looked troubled. */
 const LATELY_MS = 120_000;
@@ -46,9 +47,8 @@ function looksTroubled({ type, ready, unacked, consumers, counters }: Queue, bef
 /** A queue's first statistics come some seconds after it is declared, or its node starts. Their coming is no sign of work. */
 function hasWorked(queue: Queue, before: Queue | undefined): before is Queue {
   if (before === undefined || queue === before) return false;
-  const { consumers, ready, unacked, counters } = queue;
-  const areFirst = before.consumers === null && consumers !== null;
-  return !areFirst || Boolean(ready || unacked) || Object.values(counters).some(Boolean);
+  const areFirst = before.consumers === null && queue.consumers !== null;
+  return !areFirst || depthOf(queue) > 0 || Object.values(queue.counters).some(Boolean);
 }
 
 function standingOf({ troubledAt, heldAt, isBusy, isDoubtful }: Entry, now: number): Followed["standing"] {
