@@ -51,7 +51,8 @@ async function tries(week: string, name: string, to: number) {
     const startedAt = performance.now();
     const answer = await (await fetch(`${thump.url}/api/v1/what-if?${query}`)).json();
     times.push(performance.now() - startedAt);
-    if (answer.to - answer.from < (WEEK_MINUTES - 1) * 60_000) throw new Error(`That was not a week: ${JSON.stringify(answer)}`);
+    if (answer.error || answer.to - answer.from < (WEEK_MINUTES - 1) * 60_000)
+      throw new Error(`That was not a week: ${JSON.stringify(answer)}`);
   }
   await thump.stop();
   return times;
