@@ -1,12 +1,12 @@
 /** What `thump explain` knows of one queue. */
 import { type Policy, SEVERITIES, type Severity } from "@/lib/config/policy";
 import { type QueueKey, type QueuePolicy, queuePolicy } from "@/lib/config/resolve";
-import { alertMatches } from "@/lib/engine/announce/match";
-import { type Target, fallbackTargets, routedTargets } from "@/lib/engine/announce/routes";
-import { type Silence, silencedNow } from "@/lib/engine/announce/silence";
-import type { Alert } from "@/lib/engine/incident";
-import type { Gauge, QueueView } from "@/lib/engine/queue-view";
-import { type AppliedRule, appliedRules } from "@/lib/engine/queue/applied-rules";
+import { alertMatches } from "@/lib/engine/notify/match";
+import { type Target, fallbackTargets, routedTargets } from "@/lib/engine/notify/routes";
+import { type Silence, silencedNow } from "@/lib/engine/notify/silence";
+import type { Alert } from "@/lib/engine/incidents/incident";
+import type { Gauge, QueueView } from "@/lib/engine/views/queue-view";
+import { type AppliedRule, appliedRules } from "@/lib/engine/views/applied-rules";
 
 export interface ExplainedRule extends AppliedRule {
   /** The present value, for the core rules. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Evidence } from "@/lib/audit/scene";
 import type { Config } from "@/lib/config/config";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";

@@ -1,9 +1,9 @@
 /** Silences and acknowledgements, in the store on this machine or through a running Thump's API. */
 import type { ZodType } from "zod";
 import type { SilenceList } from "@/app/api/v1/silences/types";
-import { type SilencePreview, previewSilence } from "@/lib/engine/announce/preview";
-import { type SilenceRequest, acknowledgementRequest, silenceRequest } from "@/lib/engine/announce/requests";
-import type { Acknowledgement, Silence } from "@/lib/engine/announce/silence";
+import { type SilencePreview, previewSilence } from "@/lib/engine/notify/preview";
+import { type SilenceRequest, acknowledgementRequest, silenceRequest } from "@/lib/engine/notify/requests";
+import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
 import { acknowledge } from "@/lib/store/acknowledgements";
 import { listIncidents } from "@/lib/store/incidents";
 import { createSilence, currentSilences, endSilence, queuePlaces } from "@/lib/store/silences";

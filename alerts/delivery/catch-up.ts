@@ -1,5 +1,5 @@
-import type { Manner } from "@/lib/engine/announce/manner";
-import type { Message, Reason, Report } from "@/lib/engine/announce/message";
+import type { Manner } from "@/lib/engine/notify/manner";
+import type { Message, Reason, Report } from "@/lib/engine/notify/message";
 import type { Db } from "@/lib/store/database";
 import { readIncident } from "@/lib/store/incidents";
 import { finish, rewriteMessage } from "@/lib/store/outbox";

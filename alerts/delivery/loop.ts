@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Config } from "@/lib/config/config";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import type { Db } from "@/lib/store/database";
 import { type Health, UNTRIED, readReceiverHealth } from "@/lib/store/deliveries";
 import { CHORES, type Lease, lastingLease } from "@/lib/store/leases/lease";

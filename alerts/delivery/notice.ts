@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mannerOf } from "@/lib/engine/announce/manner";
-import type { Level, Message, Report } from "@/lib/engine/announce/message";
-import { alertKey } from "@/lib/engine/incident";
+import { mannerOf } from "@/lib/engine/notify/manner";
+import type { Level, Message, Report } from "@/lib/engine/notify/message";
+import { alertKey } from "@/lib/engine/incidents/incident";
 
 /** A word from Thump about itself. */
 export interface Notice {

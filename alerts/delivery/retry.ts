@@ -1,5 +1,5 @@
 import type { DeliveryError } from "@/alerts/receivers/receiver";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import type { Health } from "@/lib/store/deliveries";
 import type { Notice } from "./notice";
 

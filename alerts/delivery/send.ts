@@ -1,8 +1,8 @@
 import { DeliveryError } from "@/alerts/receivers/receiver";
 import { RECEIVERS } from "@/alerts/receivers/registry";
 import type { Config, ReceiverConfig } from "@/lib/config/config";
-import type { ReceiverKind } from "@/lib/engine/announce/manner";
-import type { Message } from "@/lib/engine/announce/message";
+import type { ReceiverKind } from "@/lib/engine/notify/manner";
+import type { Message } from "@/lib/engine/notify/message";
 
 export const DEADLINE_MS = 10_000;
 

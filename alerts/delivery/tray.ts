@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import type { Lease } from "@/lib/store/leases/lease";
 import { enqueue, pendingIds, readMessages } from "@/lib/store/outbox";
 import { type Journal, createJournal } from "./journal";

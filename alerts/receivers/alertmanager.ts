@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { httpUrl, oneOrMore } from "@/lib/config/values";
-import type { Report, ReportedAlert } from "@/lib/engine/announce/message";
+import type { Report, ReportedAlert } from "@/lib/engine/notify/message";
 import { expectSuccess, headers, request } from "./http";
 import { labelled } from "./labels";
 import { defineReceiver } from "./receiver";

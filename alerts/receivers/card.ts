@@ -1,6 +1,6 @@
 /** A message in words, the same for every service. All of it is plain text, which each renderer must keep so. */
-import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/announce/message";
-import type { Diagnosis, Ending, Figure, Subject } from "@/lib/engine/incident";
+import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/notify/message";
+import type { Diagnosis, Ending, Figure, Subject } from "@/lib/engine/incidents/incident";
 import { count, duration, list, plural } from "@/lib/text/quantities";
 import { type Link, dashboardLink, linksOf, linksToRead } from "./links";
 

@@ -1,5 +1,5 @@
 /** Alerts as Alertmanager has them: labels say which alert it is, and annotations hold whatever may change. */
-import type { Report, ReportedAlert } from "@/lib/engine/announce/message";
+import type { Report, ReportedAlert } from "@/lib/engine/notify/message";
 import { incidentPath } from "@/lib/text/links";
 import { figureText } from "./card";
 import { pageOf, silenceUrl } from "./links";

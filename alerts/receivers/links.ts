@@ -1,5 +1,5 @@
 import { escapeGlob } from "@/lib/config/glob";
-import type { Report, ReportedAlert } from "@/lib/engine/announce/message";
+import type { Report, ReportedAlert } from "@/lib/engine/notify/message";
 import { incidentPath, queuePath, silenceFormPath } from "@/lib/text/links";
 
 /** The label is Thump's own text. The URL is percent-encoded. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { SEVERITIES, type Severity } from "@/lib/config/policy";
 import { oneOf, oneOrMore } from "@/lib/config/values";
-import { outranks } from "@/lib/engine/announce/message";
+import { outranks } from "@/lib/engine/notify/message";
 import type { Card } from "./card";
 
 export interface Mentions {

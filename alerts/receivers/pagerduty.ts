@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { httpUrl } from "@/lib/config/values";
-import type { Level, Message, Report } from "@/lib/engine/announce/message";
+import type { Level, Message, Report } from "@/lib/engine/notify/message";
 import { cardOf, clip } from "./card";
 import { expectSuccess, request } from "./http";
 import { defineReceiver } from "./receiver";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 
 interface Attempt {
   /** The base of every link. */

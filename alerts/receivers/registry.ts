@@ -1,4 +1,4 @@
-import type { ReceiverKind } from "@/lib/engine/announce/manner";
+import type { ReceiverKind } from "@/lib/engine/notify/manner";
 import { alertmanager } from "./alertmanager";
 import { discord } from "./discord";
 import { email } from "./email";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { httpUrl } from "@/lib/config/values";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { expectSuccess, headers, request } from "./http";
 import { type LabelledAlert, type Pairs, labelled } from "./labels";
 import { defineReceiver } from "./receiver";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EngineState } from "@/lib/engine/state";
 import { type Inputs, step, switchOff } from "@/lib/engine/step";
-import { watchedQueues } from "@/lib/engine/watched";
+import { watchedQueues } from "@/lib/engine/hot-set";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { Poller } from "@/lib/rabbitmq/poller";
 import { openAcknowledgements } from "@/lib/store/acknowledgements";

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { IncidentEvent } from "@/lib/engine/incident";
+import type { IncidentEvent } from "@/lib/engine/incidents/incident";
 import type { Tick } from "@/lib/engine/step";
 import { count } from "@/lib/text/quantities";
 

@@ -8,7 +8,7 @@ import { known } from "@/app/ui/figures";
 import { Page, Panel, Stat, Stats, Tag } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Stale, StateBadge, StateIcon } from "@/app/ui/state";
-import type { ClusterView } from "@/lib/engine/cluster-view";
+import type { ClusterView } from "@/lib/engine/views/cluster-view";
 import type { Link } from "@/lib/rabbitmq/snapshot";
 import { count, rate } from "@/lib/text/quantities";
 import { Nodes } from "./nodes";

@@ -3,7 +3,7 @@ import { Panel } from "@/app/ui/frame";
 import { Empty } from "@/app/ui/notice";
 import { StateBadge } from "@/app/ui/state";
 import { type Column, Table } from "@/app/ui/table";
-import type { PublisherView } from "@/lib/engine/cluster-view";
+import type { PublisherView } from "@/lib/engine/views/cluster-view";
 import { rate } from "@/lib/text/quantities";
 
 const MOST_SHOWN = 50;

@@ -1,4 +1,4 @@
-import type { Alert } from "@/lib/engine/incident";
+import type { Alert } from "@/lib/engine/incidents/incident";
 
 /** A figure and its unit stay on one line. */
 const tied = (text: string): string => text.replace(/(?<=\d) (?=(ms|s|min|h|d|[kMGT]?B)\b)/g, "\u00a0");

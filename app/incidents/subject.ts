@@ -1,4 +1,4 @@
-import type { Subject } from "@/lib/engine/incident";
+import type { Subject } from "@/lib/engine/incidents/incident";
 import type { QueueRef } from "@/lib/store/ids";
 import { queuePath } from "@/lib/text/links";
 

@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Family } from "./family";
 
 const SEVERITY = { ok: 0, pending: 0, warning: 1, critical: 2, unknown: null };

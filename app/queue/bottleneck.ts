@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { plural, rate } from "@/lib/text/quantities";
 
 export interface Bottleneck {

@@ -1,6 +1,6 @@
 import type { History } from "@/app/api/v1/queue/series/history";
 import type { ChartContent, Line, Threshold } from "@/app/ui/chart/content";
-import type { Gauge, QueueView } from "@/lib/engine/queue-view";
+import type { Gauge, QueueView } from "@/lib/engine/views/queue-view";
 import { amount, count, duration, percent, rate } from "@/lib/text/quantities";
 
 /** A forecast reaches this share of the chart's width into the future. */

@@ -3,7 +3,7 @@ import { Panel, Tag } from "@/app/ui/frame";
 import { Empty } from "@/app/ui/notice";
 import { StateBadge } from "@/app/ui/state";
 import { type Column, Table } from "@/app/ui/table";
-import type { ConsumerView, QueueView } from "@/lib/engine/queue-view";
+import type { ConsumerView, QueueView } from "@/lib/engine/views/queue-view";
 import { count, rate } from "@/lib/text/quantities";
 
 const MOST_SHOWN = 50;

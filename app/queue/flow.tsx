@@ -7,7 +7,7 @@ import { Panel } from "@/app/ui/frame";
 import { Link } from "@/app/ui/link";
 import { Loaded, useLive } from "@/app/ui/live";
 import { STATES, type State, StateBadge, StateIcon } from "@/app/ui/state";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { queuePath } from "@/lib/text/links";
 import { count, list, plural, rate } from "@/lib/text/quantities";
 import { bottleneckOf } from "./bottleneck";

@@ -12,7 +12,7 @@ import { Page, Panel, Tag } from "@/app/ui/frame";
 import { Loaded, useLive, withParams } from "@/app/ui/live";
 import { Notice } from "@/app/ui/notice";
 import { Stale, StateIcon } from "@/app/ui/state";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { QueueRef } from "@/lib/store/ids";
 import { queuePath } from "@/lib/text/links";
 import { QueueCharts } from "./charts";

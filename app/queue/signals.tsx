@@ -1,7 +1,7 @@
 import { GAUGE_NAMES, GaugeMeter, gaugeValue, isTroubled } from "@/app/queues/gauge";
 import { WORDS, known } from "@/app/ui/figures";
 import { STATES, StateIcon } from "@/app/ui/state";
-import { CORE_RULES, type CoreRule, type OldestAge, type QueueView } from "@/lib/engine/queue-view";
+import { CORE_RULES, type CoreRule, type OldestAge, type QueueView } from "@/lib/engine/views/queue-view";
 import { count, duration, rate } from "@/lib/text/quantities";
 
 const AGE_SOURCES: Record<OldestAge["source"], string> = {

@@ -2,7 +2,7 @@ import { WORDS } from "@/app/ui/figures";
 import { Panel, Tag } from "@/app/ui/frame";
 import { type Column, Table } from "@/app/ui/table";
 import type { EffectiveSetting } from "@/lib/config/effective";
-import type { AppliedRule } from "@/lib/engine/queue/applied-rules";
+import type { AppliedRule } from "@/lib/engine/views/applied-rules";
 
 const HOLDS = ["for", "clear_for"];
 

@@ -1,7 +1,7 @@
 import { UNKNOWN, WORDS, ageWords, known } from "@/app/ui/figures";
 import { Meter } from "@/app/ui/meter";
 import { STATES, StateIcon } from "@/app/ui/state";
-import type { CoreRule, Gauge, QueueView } from "@/lib/engine/queue-view";
+import type { CoreRule, Gauge, QueueView } from "@/lib/engine/views/queue-view";
 
 export type Gauged = Pick<QueueView, "gauges" | "oldestAge">;
 

@@ -7,7 +7,7 @@ import { Ago } from "@/app/ui/figures";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive, useSend } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
-import type { Silence } from "@/lib/engine/announce/silence";
+import type { Silence } from "@/lib/engine/notify/silence";
 
 function Row({ silence: { id, match, author, reason, startsAt, endsAt }, over }: { silence: Silence; over?: boolean }) {
   const end = useSend("DELETE", `silences/${id}`);

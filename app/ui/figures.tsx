@@ -1,7 +1,7 @@
 "use client";
 import { useStatus } from "@/app/shell/use-status";
 import type { Unit } from "@/lib/config/setting";
-import type { OldestAge } from "@/lib/engine/queue-view";
+import type { OldestAge } from "@/lib/engine/views/queue-view";
 import { count, duration, percent, rate, size } from "@/lib/text/quantities";
 import { clock } from "./clock";
 import { usePreferences } from "./preferences";

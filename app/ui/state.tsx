@@ -1,6 +1,6 @@
 "use client";
 import { type ReactNode, createContext, use } from "react";
-import type { Gauge } from "@/lib/engine/queue-view";
+import type { Gauge } from "@/lib/engine/views/queue-view";
 
 export type State = Gauge["state"];
 

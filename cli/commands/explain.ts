@@ -10,7 +10,7 @@ import { place } from "@/lib/config/problem";
 import { writeQuantity } from "@/lib/config/quantity";
 import { inPlaceOf } from "@/lib/config/resolve";
 import { nearest, suggest } from "@/lib/config/suggest";
-import type { Gauge, QueueView } from "@/lib/engine/queue-view";
+import type { Gauge, QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/database";
 import { readLoadedConfig } from "@/lib/store/loaded-config";
 import { readQueue } from "@/lib/store/queues";

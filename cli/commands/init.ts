@@ -8,7 +8,7 @@ import { pastsOf } from "@/cli/init/past";
 import { NoStore, withLocalStore } from "@/cli/remote";
 import { printable } from "@/cli/terminal";
 import { loadWithoutReceivers } from "@/lib/config/load";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/database";
 import { queueId } from "@/lib/store/ids";
 import { readQueues } from "@/lib/store/queues";

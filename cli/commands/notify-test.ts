@@ -6,7 +6,7 @@ import { linkBase, send, spacingMsOf } from "@/alerts/delivery/send";
 import { columns, printLines } from "@/cli/terminal";
 import type { ReceiverConfig } from "@/lib/config/config";
 import { suggest } from "@/lib/config/suggest";
-import { mannerOf } from "@/lib/engine/announce/manner";
+import { mannerOf } from "@/lib/engine/notify/manner";
 
 const TEST: Notice = {
   id: "notify-test",

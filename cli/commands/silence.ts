@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { type RemoteOptions, withRemoteOptions } from "@/cli/remote";
 import { acknowledgeIncident, addSilence, liftSilence, listSilences, previewOf } from "@/cli/silence-desk";
 import { columns, indented, printLines } from "@/cli/terminal";
-import type { Silence } from "@/lib/engine/announce/silence";
+import type { Silence } from "@/lib/engine/notify/silence";
 import { duration, plural } from "@/lib/text/quantities";
 
 type Flags = RemoteOptions & Partial<Record<"cluster" | "vhost" | "queue" | "team" | "rule" | "severity", string>>;

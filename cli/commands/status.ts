@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import { type RemoteOptions, callApi, request, withLocalStore, withRemoteOptions } from "@/cli/remote";
 import { indented, printLines } from "@/cli/terminal";
 import { SEVERITIES, type Severity } from "@/lib/config/policy";
-import type { Incident } from "@/lib/engine/incident";
+import type { Incident } from "@/lib/engine/incidents/incident";
 import { listIncidents } from "@/lib/store/incidents";
 import { isTicking, readWorker } from "@/lib/store/worker-status";
 import { duration, plural } from "@/lib/text/quantities";

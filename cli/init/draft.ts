@@ -3,7 +3,7 @@ import { printable } from "@/cli/terminal";
 import { writeQuantity } from "@/lib/config/quantity";
 import type { Unit } from "@/lib/config/setting";
 import { ROUND_VALUES, matchText } from "@/lib/config/snippet";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { count, duration, list, percent, plural } from "@/lib/text/quantities";
 import type { Group } from "./groups";
 import type { Past } from "./past";

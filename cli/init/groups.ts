@@ -1,7 +1,7 @@
 import { addTo } from "@/lib/text/grouping";
 import { escapeGlob } from "@/lib/config/glob";
 import type { QueueMatch } from "@/lib/config/policy";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 
 /** Queues that one entry covers. */
 export interface Group {

@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { type Span, lastWeek } from "@/lib/replay/span";
 import { type Db, readTogether } from "@/lib/store/database";
 import { queueId } from "@/lib/store/ids";

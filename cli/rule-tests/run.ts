@@ -3,7 +3,7 @@ import { type Located, closestTo } from "@/lib/config/located";
 import { ConfigError, type ConfigProblem } from "@/lib/config/problem";
 import { writeQuantity } from "@/lib/config/quantity";
 import { suggest } from "@/lib/config/suggest";
-import type { Alert } from "@/lib/engine/incident";
+import type { Alert } from "@/lib/engine/incidents/incident";
 import { newState } from "@/lib/engine/state";
 import { stepUnder } from "@/lib/replay/stepping";
 import { messageOutcome } from "@/lib/replay/outcome";

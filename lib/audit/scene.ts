@@ -1,7 +1,7 @@
 import type { Policy } from "@/lib/config/policy";
 import { queuePolicy } from "@/lib/config/resolve";
-import type { ClusterView } from "@/lib/engine/cluster-view";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { ClusterView } from "@/lib/engine/views/cluster-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
 import { celeryConnections } from "@/lib/signals/celery";
 import { queueKey } from "@/lib/signals/queue-key";

@@ -1,5 +1,5 @@
 import type { Unit } from "@/lib/config/setting";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
 import { duration, rate, size } from "@/lib/text/quantities";
 import { FIELDS, type FieldName, type Texts } from "./fields";

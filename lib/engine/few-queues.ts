@@ -2,15 +2,15 @@
 import type { Policy } from "@/lib/config/policy";
 import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
-import { endAlert, everyTrack, openDesk } from "./alerts";
+import { endAlert, everyTrack, openDesk } from "./incidents/alerts";
 import { followClock } from "./clock-jump";
-import { group } from "./grouping";
-import type { IncidentEvent } from "./incident";
-import { settleIncidents, standings } from "./incidents";
-import { judgeQueues } from "./judge-queues";
-import { queueKinship } from "./kinship";
-import { contextFor } from "./queue/context";
-import { takeRound } from "./queue/round";
+import { group } from "./incidents/grouping";
+import type { IncidentEvent } from "./incidents/incident";
+import { settleIncidents, standings } from "./incidents/events";
+import { judgeQueues } from "./incidents/queue-alerts";
+import { queueKinship } from "./incidents/inhibition";
+import { contextFor } from "./observe/queue/lookups";
+import { takeRound } from "./observe/queue/observe";
 import { QUEUE_RULE_IDS } from "./rules/queue/registry";
 import type { EngineState } from "./state";
 

@@ -1,6 +1,6 @@
-import { type ClusterMemory, newClusterMemory } from "./cluster/memory";
-import { type Ledger, newLedger } from "./ledger";
-import { type Estate, newEstate } from "./queue/memory";
+import { type ClusterMemory, newClusterMemory } from "./observe/cluster/observe";
+import { type Ledger, newLedger } from "./incidents/alert-state";
+import { type Estate, newEstate } from "./observe/queue/state";
 
 /** All that the engine knows of one cluster. Plain JSON, which stores hold: a field that is added must be able to be missing. */
 export interface EngineState {

@@ -1,4 +1,4 @@
-import { alertKey } from "@/lib/engine/incident";
+import { alertKey } from "@/lib/engine/incidents/incident";
 import type { IncidentOutcome, MessageOutcome, Outcome } from "./outcome";
 
 /** "moved" is at other times; "changed" at the same times, but with another severity or other alerts. */

@@ -1,7 +1,7 @@
 /** What a replay keeps of each incident and message. */
 import type { Severity } from "@/lib/config/policy";
-import type { Level, Message, Reason } from "@/lib/engine/announce/message";
-import type { Incident, Subject } from "@/lib/engine/incident";
+import type { Level, Message, Reason } from "@/lib/engine/notify/message";
+import type { Incident, Subject } from "@/lib/engine/incidents/incident";
 
 export interface AlertOutcome {
   rule: string;

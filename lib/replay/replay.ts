@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Policy } from "@/lib/config/policy";
-import type { Incident } from "@/lib/engine/incident";
+import type { Incident } from "@/lib/engine/incidents/incident";
 import type { History } from "./history";
 import { type Outcome, incidentOutcome, messageOutcome } from "./outcome";
 import { HistoryError, NO_POLLS, type Span } from "./span";

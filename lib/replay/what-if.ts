@@ -1,7 +1,7 @@
 /** Replays one queue's history under one more config entry. */
 import type { Policy, QueueEntry } from "@/lib/config/policy";
 import { narrowState, stepQueues } from "@/lib/engine/few-queues";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { EngineState } from "@/lib/engine/state";
 import type { Db } from "@/lib/store/database";

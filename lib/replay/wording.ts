@@ -1,5 +1,5 @@
 /** Words a difference for the terminal, a pull request and the queue page alike. */
-import { alertKey } from "@/lib/engine/incident";
+import { alertKey } from "@/lib/engine/incidents/incident";
 import { count, duration, list } from "@/lib/text/quantities";
 import { type Change, itemOf } from "./compare";
 import type { AlertOutcome, IncidentOutcome, MessageOutcome } from "./outcome";

@@ -1,4 +1,4 @@
-import type { Acknowledgement } from "@/lib/engine/announce/silence";
+import type { Acknowledgement } from "@/lib/engine/notify/silence";
 import type { Db } from "./database";
 
 const all = (db: Db) =>

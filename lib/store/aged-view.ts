@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 
 /**
  * A view is written when its queue is read, and on a large cluster a pile that lies still is read once a minute. Its oldest message

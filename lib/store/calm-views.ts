@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 
 const EVERY_MS = 15_000;
 /** With no more busy queues than this, writing them all costs too little to matter. */

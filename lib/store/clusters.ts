@@ -1,4 +1,4 @@
-import type { ClusterView } from "@/lib/engine/cluster-view";
+import type { ClusterView } from "@/lib/engine/views/cluster-view";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
 import type { Db } from "./database";
 

@@ -1,5 +1,5 @@
-import type { Message } from "@/lib/engine/announce/message";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { Message } from "@/lib/engine/notify/message";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "./database";
 import { enqueue } from "./outbox";
 import { putRows } from "./put-rows";

@@ -1,4 +1,4 @@
-import type { Level, Reason } from "@/lib/engine/announce/message";
+import type { Level, Reason } from "@/lib/engine/notify/message";
 import type { Db } from "./database";
 import type { DeliveryStatus } from "./delivery-tables";
 import { putRows } from "./put-rows";

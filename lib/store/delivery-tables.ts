@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/config/policy";
-import type { Level, Reason } from "@/lib/engine/announce/message";
+import type { Level, Reason } from "@/lib/engine/notify/message";
 
 /** "superseded": folded into a later message after an outage. "dropped": its receiver left the config. */
 export type DeliveryStatus = "pending" | "sent" | "rejected" | "superseded" | "dropped";

@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/config/policy";
-import type { Alert, Diagnosis, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incident";
+import type { Alert, Diagnosis, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incidents/incident";
 import { addTo } from "@/lib/text/grouping";
 import { type Db, readTogether } from "./database";
 import { type QueueRef, queueId } from "./ids";

@@ -1,5 +1,5 @@
-import type { Message } from "@/lib/engine/announce/message";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { Message } from "@/lib/engine/notify/message";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { EngineState } from "@/lib/engine/state";
 import type { News, Tick } from "@/lib/engine/step";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";

@@ -1,4 +1,4 @@
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { batches } from "./batches";
 import type { Db } from "./database";
 import type { DeliveryStatus } from "./delivery-tables";

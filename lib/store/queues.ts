@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { agedTo } from "./aged-view";
 import { batches } from "./batches";
 import { type Db, readTogether } from "./database";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { QueuePlace } from "@/lib/engine/announce/preview";
-import type { Silence } from "@/lib/engine/announce/silence";
+import type { QueuePlace } from "@/lib/engine/notify/preview";
+import type { Silence } from "@/lib/engine/notify/silence";
 import type { Db } from "./database";
 import type { DeliveryTables } from "./delivery-tables";
 

@@ -1,6 +1,6 @@
 import type { Role, Severity } from "@/lib/config/policy";
-import type { IncidentEvent } from "@/lib/engine/incident";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { IncidentEvent } from "@/lib/engine/incidents/incident";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { QueueType } from "@/lib/rabbitmq/snapshot";
 
 /** JSON text. */

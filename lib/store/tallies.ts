@@ -1,5 +1,5 @@
 import type { Severity } from "@/lib/config/policy";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "./database";
 
 export function countQueues(db: Db): Promise<{ cluster: string; state: QueueView["state"]; count: number }[]> {

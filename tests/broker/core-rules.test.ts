@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { readQueue } from "@/lib/store/queues";
 import { type Broker, startBroker } from "@/tests/support/broker";
 import { type LocalReceiver, startReceiver } from "@/tests/support/receiver";

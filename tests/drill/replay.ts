@@ -1,6 +1,6 @@
 import { loadThumpConfig } from "@/alerts/config";
 import { webhookPayload } from "@/alerts/receivers/webhook";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import { agedTo } from "@/lib/store/aged-view";

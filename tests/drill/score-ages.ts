@@ -1,4 +1,4 @@
-import type { OldestAge, QueueView } from "@/lib/engine/queue-view";
+import type { OldestAge, QueueView } from "@/lib/engine/views/queue-view";
 import { median } from "./score";
 import type { Truth } from "./truth";
 

@@ -1,5 +1,5 @@
 /** Holds what was injected against the incidents that Thump kept and the messages that its receivers took. */
-import type { Incident } from "@/lib/engine/incident";
+import type { Incident } from "@/lib/engine/incidents/incident";
 import { heardIn } from "@/tests/drill/heard";
 import type { Received } from "@/tests/support/receiver";
 import type { Injection } from "./round";

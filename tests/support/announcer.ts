@@ -1,10 +1,10 @@
 /** Made-up incidents, and a virtual clock on which to announce them. */
 import type { Policy, Severity } from "@/lib/config/policy";
-import { announce } from "@/lib/engine/announce/announce";
-import { newAnnouncements } from "@/lib/engine/announce/state";
-import type { Message } from "@/lib/engine/announce/message";
-import type { Acknowledgement, Silence } from "@/lib/engine/announce/silence";
-import { type Alert, type Ending, type Incident, type IncidentEvent, type Subject, alertKey } from "@/lib/engine/incident";
+import { announce } from "@/lib/engine/notify/notify";
+import { newAnnouncements } from "@/lib/engine/notify/state";
+import type { Message } from "@/lib/engine/notify/message";
+import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
+import { type Alert, type Ending, type Incident, type IncidentEvent, type Subject, alertKey } from "@/lib/engine/incidents/incident";
 import { policyOf } from "./config";
 
 /** A Monday, at midnight UTC. */

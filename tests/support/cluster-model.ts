@@ -1,5 +1,5 @@
 /** A cluster on a virtual clock, for the cluster rules: change its fields, `run` it, and read what the engine said. */
-import type { IncidentEvent } from "@/lib/engine/incident";
+import type { IncidentEvent } from "@/lib/engine/incidents/incident";
 import { newState } from "@/lib/engine/state";
 import { type Tick, step } from "@/lib/engine/step";
 import type { Binding, BlindSpot, BrokerNode, Channel, Link, Part, Problem, Queue, Snapshot } from "@/lib/rabbitmq/snapshot";

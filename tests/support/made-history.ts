@@ -1,5 +1,5 @@
 import type { Policy } from "@/lib/config/policy";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { newState } from "@/lib/engine/state";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { stepUnder } from "@/lib/replay/stepping";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { alertOn, announcer, createAnnouncer, gist } from "@/tests/support/announcer";
 
 const queues = (many: number, from = 0) => Array.from({ length: many }, (_, index) => alertOn(`q${from + index}`));

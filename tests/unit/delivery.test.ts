@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import pino from "pino";
 import { type TestContext, describe, test, vi } from "vitest";
 import { startDelivery } from "@/alerts/delivery/loop";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { openStore } from "@/lib/store/database";
 import { UNTRIED, readDeliveries, readReceiverHealth, saveHealth } from "@/lib/store/deliveries";
 import { incidentRow } from "@/lib/store/incidents";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
-import { watchedQueues } from "@/lib/engine/watched";
+import { watchedQueues } from "@/lib/engine/hot-set";
 import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "@/tests/support/broker-polls";

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { noticeMessage } from "@/alerts/delivery/notice";
 import { send } from "@/alerts/delivery/send";
 import { matchesAny } from "@/lib/config/glob";
-import type { Message } from "@/lib/engine/announce/message";
+import type { Message } from "@/lib/engine/notify/message";
 import { alertOn, createAnnouncer } from "@/tests/support/announcer";
 import { type Behaviour, OK, startReceiver } from "@/tests/support/receiver";
 import { discordWebhook, pagerDuty, slackApi, slackWebhook, teamsWorkflow } from "@/tests/support/receiver-services";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { followHold, newHold } from "@/lib/signals/hold";
+import { followHold, newHold } from "@/lib/signals/ack-stall";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
 import { flowBetween } from "@/lib/signals/flow";

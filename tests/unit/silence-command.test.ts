@@ -1,6 +1,6 @@
 /** `thump silence` and `thump notify-test`, beside the built worker. */
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { silenceRequest } from "@/lib/engine/announce/requests";
+import { silenceRequest } from "@/lib/engine/notify/requests";
 import { listQueues } from "@/lib/store/queues";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
 import { OK, startReceiver } from "@/tests/support/receiver";

@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { compress, expand } from "@/lib/store/compression";
 import { forEachLine } from "@/lib/store/tail";
 

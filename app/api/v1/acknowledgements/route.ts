@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Refusal, guarded, readBody, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { authorOf } from "@/app/api/v1/silences/author";
-import { acknowledgementRequest } from "@/lib/engine/announce/requests";
+import { acknowledgementRequest } from "@/lib/engine/notify/requests";
 import { acknowledge, openAcknowledgements, readAcknowledgements } from "@/lib/store/acknowledgements";
 
 export const GET = guarded(async ({ request }) => {

@@ -1,6 +1,6 @@
-import { alertMatches } from "@/lib/engine/announce/match";
-import { type Acknowledgement, silencedNow, stillHolds } from "@/lib/engine/announce/silence";
-import type { Alert, Incident } from "@/lib/engine/incident";
+import { alertMatches } from "@/lib/engine/notify/match";
+import { type Acknowledgement, silencedNow, stillHolds } from "@/lib/engine/notify/silence";
+import type { Alert, Incident } from "@/lib/engine/incidents/incident";
 import { openAcknowledgements } from "@/lib/store/acknowledgements";
 import type { Db } from "@/lib/store/database";
 import { readLoadedConfig } from "@/lib/store/loaded-config";

@@ -1,5 +1,5 @@
-import type { AppliedRule } from "@/lib/engine/queue/applied-rules";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { AppliedRule } from "@/lib/engine/views/applied-rules";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 
 export interface QueueDetail {
   view: QueueView;

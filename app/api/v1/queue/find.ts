@@ -1,5 +1,5 @@
 import { Refusal } from "@/app/api/guard";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/database";
 import type { QueueRef } from "@/lib/store/ids";
 import { readQueue } from "@/lib/store/queues";

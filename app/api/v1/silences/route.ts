@@ -1,6 +1,6 @@
 import { guarded, readBody } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { silenceRequest } from "@/lib/engine/announce/requests";
+import { silenceRequest } from "@/lib/engine/notify/requests";
 import { createSilence, currentSilences, endedSilences } from "@/lib/store/silences";
 import { authorOf } from "./author";
 import type { SilenceList } from "./types";

@@ -1,6 +1,6 @@
-import type { Silence } from "@/lib/engine/announce/silence";
+import type { Silence } from "@/lib/engine/notify/silence";
 
-export type { SilencePreview } from "@/lib/engine/announce/preview";
+export type { SilencePreview } from "@/lib/engine/notify/preview";
 
 export interface SilenceList {
   /** In force or still to come, soonest end first. */

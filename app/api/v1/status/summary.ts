@@ -1,6 +1,6 @@
 import type { Severity } from "@/lib/config/policy";
-import type { ClusterView } from "@/lib/engine/cluster-view";
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { ClusterView } from "@/lib/engine/views/cluster-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import { duration, list, plural } from "@/lib/text/quantities";
 
 type Counts<Key extends string> = Partial<Record<Key, number>>;

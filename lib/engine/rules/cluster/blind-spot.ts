@@ -1,8 +1,8 @@
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { type Breach, type Finding, breach, holds, unknown } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { type Breach, type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import type { BlindSpot } from "@/lib/rabbitmq/snapshot";
 import { list } from "@/lib/text/quantities";
-import { defineClusterRule, sentence, wholeCluster } from "./define";
+import { defineClusterRule, sentence, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** A busy broker fails a listing now and then. */
 const FAILING_SECONDS = 60;

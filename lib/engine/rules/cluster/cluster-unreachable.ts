@@ -1,7 +1,7 @@
 import { setting } from "@/lib/config/setting";
-import { breach, clear, holds } from "@/lib/engine/rule";
+import { breach, clear, holds } from "@/lib/engine/rules/verdict";
 import { duration } from "@/lib/text/quantities";
-import { defineClusterRule, secondsSince, sentence, wholeCluster } from "./define";
+import { defineClusterRule, secondsSince, sentence, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** One hung node makes every node's replies hang, until the poller has found out which it is. */
 const FIND_HUNG_NODE_SECONDS = 20;

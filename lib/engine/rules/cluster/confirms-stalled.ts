@@ -1,12 +1,12 @@
 import { setting } from "@/lib/config/setting";
 import { keyOf } from "@/lib/text/keys";
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { lostNodes } from "@/lib/engine/cluster/nodes";
-import { type Publisher, publisherName } from "@/lib/engine/cluster/publishers";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
+import { type Publisher, publisherName } from "@/lib/engine/observe/cluster/publishers";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, duration, list, percent, plural } from "@/lib/text/quantities";
-import { defineClusterRule } from "./define";
+import { defineClusterRule } from "@/lib/engine/rules/cluster-rule";
 
 const NEAR_WINDOW = 0.9;
 /** Two rounds of statistics and a poll's jitter: until then, a count that stands still may only be old. */

@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import { excusedSeconds } from "@/lib/engine/cluster/traffic";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
-import type { Portion } from "@/lib/signals/portion";
+import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import type { Portion } from "@/lib/signals/ratio-baseline";
 import { rate } from "@/lib/text/quantities";
-import { defineClusterRule, usualRate, wholeCluster } from "./define";
+import { defineClusterRule, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** Outlasts the rush of clients that reconnect after a deploy. */
 const HOLD_SECONDS = 120;

@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import { linkName } from "@/lib/engine/cluster/links";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rule";
+import { linkName } from "@/lib/engine/observe/cluster/links";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import type { Link } from "@/lib/rabbitmq/snapshot";
 import { duration } from "@/lib/text/quantities";
-import { defineClusterRule, secondsSince, sentence } from "./define";
+import { defineClusterRule, secondsSince, sentence } from "@/lib/engine/rules/cluster-rule";
 import { OF_LOST_CONSUMERS } from "./symptoms";
 
 export const linkDown = defineClusterRule({

@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { type NodeRecord, lostNodes } from "@/lib/engine/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { breach, holds, unknown } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { type NodeRecord, lostNodes } from "@/lib/engine/observe/cluster/nodes";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, duration, list, plural } from "@/lib/text/quantities";
-import { ONE_NODE_GRACE_SECONDS, defineClusterRule, nodeSubject, secondsSince } from "./define";
+import { ONE_NODE_GRACE_SECONDS, defineClusterRule, nodeSubject, secondsSince } from "@/lib/engine/rules/cluster-rule";
 import { followsNodeLoss } from "./symptoms";
 
 /** Counted from the last listing of queues, since it takes the poller some polls to find out which node hangs. */

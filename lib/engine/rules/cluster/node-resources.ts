@@ -1,11 +1,11 @@
 import { type Values, setting } from "@/lib/config/setting";
-import { RESOURCES, type Resource, headroomOf, usedPerSecond } from "@/lib/engine/cluster/headroom";
-import { type NodeRecord, within } from "@/lib/engine/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { RESOURCES, type Resource, headroomOf, usedPerSecond } from "@/lib/engine/observe/cluster/headroom";
+import { type NodeRecord, within } from "@/lib/engine/observe/cluster/nodes";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
 import { count, duration, size } from "@/lib/text/quantities";
-import { defineClusterRule, nodeSubject } from "./define";
+import { defineClusterRule, nodeSubject } from "@/lib/engine/rules/cluster-rule";
 import { OF_BLOCKING } from "./symptoms";
 
 const settings = {

@@ -1,6 +1,6 @@
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, list } from "@/lib/text/quantities";
-import { defineClusterRule, wholeCluster } from "./define";
+import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 import { followsNodeLoss } from "./symptoms";
 
 const DIVERGING = "Each side may be taking changes that the other never sees.";

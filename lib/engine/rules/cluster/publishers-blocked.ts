@@ -1,9 +1,9 @@
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { publisherName } from "@/lib/engine/cluster/publishers";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { publisherName } from "@/lib/engine/observe/cluster/publishers";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, list, plural } from "@/lib/text/quantities";
-import { defineClusterRule, wholeCluster } from "./define";
+import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 import { OF_BLOCKING } from "./symptoms";
 
 export const publishersBlocked = defineClusterRule({

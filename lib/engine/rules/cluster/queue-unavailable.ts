@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import { type Impaired, majorityOf } from "@/lib/engine/cluster/availability";
-import { lostNodes } from "@/lib/engine/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { breach, holds, unknown } from "@/lib/engine/rule";
+import { type Impaired, majorityOf } from "@/lib/engine/observe/cluster/availability";
+import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, list } from "@/lib/text/quantities";
-import { ONE_NODE_GRACE_SECONDS, defineClusterRule, queueSubject, secondsSince } from "./define";
+import { ONE_NODE_GRACE_SECONDS, defineClusterRule, queueSubject, secondsSince } from "@/lib/engine/rules/cluster-rule";
 import { OF_STOPPED_QUEUE } from "./symptoms";
 
 export const queueUnavailable = defineClusterRule({

@@ -1,9 +1,9 @@
-import type { Impaired } from "@/lib/engine/cluster/availability";
-import { lostNodes } from "@/lib/engine/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { breach, holds, unknown } from "@/lib/engine/rule";
+import type { Impaired } from "@/lib/engine/observe/cluster/availability";
+import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { breach, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, list } from "@/lib/text/quantities";
-import { defineClusterRule, queueSubject } from "./define";
+import { defineClusterRule, queueSubject } from "@/lib/engine/rules/cluster-rule";
 
 export const quorumAtRisk = defineClusterRule({
   id: "quorum-at-risk",

@@ -1,5 +1,5 @@
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import type { ClusterRule } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import type { ClusterRule } from "@/lib/engine/rules/verdict";
 import { blindSpot } from "./blind-spot";
 import { clusterUnreachable } from "./cluster-unreachable";
 import { confirmsStalled } from "./confirms-stalled";

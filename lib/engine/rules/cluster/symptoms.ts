@@ -1,6 +1,6 @@
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { within } from "@/lib/engine/cluster/nodes";
-import type { Symptom } from "@/lib/engine/rule";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { within } from "@/lib/engine/observe/cluster/nodes";
+import type { Symptom } from "@/lib/engine/rules/verdict";
 
 /** What a queue shows when its consumers have been cut off. */
 export const OF_LOST_CONSUMERS = new Set([

@@ -1,16 +1,16 @@
 import { setting } from "@/lib/config/setting";
 import { keyOf } from "@/lib/text/keys";
-import type { ClusterFacts } from "@/lib/engine/cluster/memory";
-import { wasAway } from "@/lib/engine/cluster/nodes";
-import { type Publisher, publisherName } from "@/lib/engine/cluster/publishers";
-import type { LostBinding } from "@/lib/engine/cluster/routes";
-import { type Loss, isBlamed, lossIn } from "@/lib/engine/cluster/routing-loss";
-import { excusedSeconds } from "@/lib/engine/cluster/traffic";
-import type { Diagnosis, Subject } from "@/lib/engine/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rule";
-import type { Portion } from "@/lib/signals/portion";
+import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import { wasAway } from "@/lib/engine/observe/cluster/nodes";
+import { type Publisher, publisherName } from "@/lib/engine/observe/cluster/publishers";
+import type { LostBinding } from "@/lib/engine/observe/cluster/routes";
+import { type Loss, isBlamed, lossIn } from "@/lib/engine/baselines/cluster/routing-loss";
+import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
+import type { Diagnosis, Subject } from "@/lib/engine/incidents/incident";
+import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import type { Portion } from "@/lib/signals/ratio-baseline";
 import { list, rate } from "@/lib/text/quantities";
-import { defineClusterRule, queueSubject, usualRate, wholeCluster } from "./define";
+import { defineClusterRule, queueSubject, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** With no binding gone and no less routed than before, it may be a job whose events nobody subscribes to. */
 const NEW_FLOW_SECONDS = 600;

@@ -1,9 +1,9 @@
 import { ROLES } from "@/lib/config/policy";
 import { setting } from "@/lib/config/setting";
-import { whyBehind } from "@/lib/engine/queue/load";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds } from "@/lib/engine/rule";
+import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds } from "@/lib/engine/rules/verdict";
 import { depthOf } from "@/lib/signals/window";
 import { count } from "@/lib/text/quantities";
 

@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { dropCause } from "@/lib/engine/queue/drops";
-import { type QueueFacts, failuresOf, isAlreadySo } from "@/lib/engine/queue/facts";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose, shareFigure, usualShare } from "@/lib/engine/queue/wording";
-import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rule";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { dropCause } from "@/lib/engine/rules/drop-cause";
+import { type QueueFacts, failuresOf, isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose, shareFigure, usualShare } from "@/lib/engine/diagnose/diagnose";
+import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import type { FailureShare } from "@/lib/signals/failure-share";
 import { percent, rate } from "@/lib/text/quantities";
 

@@ -1,8 +1,8 @@
 import { setting } from "@/lib/config/setting";
-import { DEPLOY_SECONDS } from "@/lib/engine/queue/limits";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { DEPLOY_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { count, plural } from "@/lib/text/quantities";
 
 export const minConsumers = defineQueueRule({

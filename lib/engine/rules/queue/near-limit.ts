@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import { isAlreadySo } from "@/lib/engine/queue/facts";
-import { whyBehind } from "@/lib/engine/queue/load";
-import { fullness, outlookOf } from "@/lib/engine/queue/outlook";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds } from "@/lib/engine/rule";
+import { isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
+import { fullness, outlookOf } from "@/lib/engine/observe/queue/rates";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds } from "@/lib/engine/rules/verdict";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { percent } from "@/lib/text/quantities";
 import { isGrowing } from "./depth-growth";

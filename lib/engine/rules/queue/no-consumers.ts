@@ -1,9 +1,9 @@
-import { isAlreadySo } from "@/lib/engine/queue/facts";
-import { DEPLOY_SECONDS } from "@/lib/engine/queue/limits";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { type Account, diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
-import type { Absence } from "@/lib/signals/attendance";
+import { isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import { DEPLOY_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { type Account, diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import type { Absence } from "@/lib/signals/consumer-presence";
 import { duration } from "@/lib/text/quantities";
 
 const RESTART = "Check that the consuming service is running and can connect, then look at its last deploy and its logs.";

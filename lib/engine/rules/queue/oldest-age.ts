@@ -1,10 +1,10 @@
 import { adaptive, setting } from "@/lib/config/setting";
-import { isAlreadySo } from "@/lib/engine/queue/facts";
-import { AGE_WARNING_SECONDS } from "@/lib/engine/queue/limits";
-import { whyBehind } from "@/lib/engine/queue/load";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { ageWords, diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds } from "@/lib/engine/rule";
+import { isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import { AGE_WARNING_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { ageWords, diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds } from "@/lib/engine/rules/verdict";
 import { duration } from "@/lib/text/quantities";
 
 const RECOVERY = 0.7;

@@ -1,7 +1,7 @@
 import { matchesAny } from "@/lib/config/glob";
 import type { Policy } from "@/lib/config/policy";
-import type { Estate } from "@/lib/engine/queue/memory";
-import { type ClusterRule, type Finding, breach, holds, unknown } from "@/lib/engine/rule";
+import type { Estate } from "@/lib/engine/observe/queue/state";
+import { type ClusterRule, type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
 
 export interface Expectations {
   cluster: string;

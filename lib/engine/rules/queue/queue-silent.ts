@@ -1,6 +1,6 @@
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { duration } from "@/lib/text/quantities";
 
 export const queueSilent = defineQueueRule({

@@ -1,9 +1,9 @@
 import { setting } from "@/lib/config/setting";
-import { failuresOf } from "@/lib/engine/queue/facts";
-import { LOOP_FLOOR } from "@/lib/engine/queue/learn-from-facts";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose, shareFigure, usualShare } from "@/lib/engine/queue/wording";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { failuresOf } from "@/lib/engine/baselines/queue/facts";
+import { LOOP_FLOOR } from "@/lib/engine/baselines/queue/update";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose, shareFigure, usualShare } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { percent, rate } from "@/lib/text/quantities";
 
 /** A rolling deploy hands messages back too, one consumer after another. */

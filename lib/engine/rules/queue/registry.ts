@@ -1,4 +1,4 @@
-import type { QueueRule } from "@/lib/engine/queue/rule";
+import type { QueueRule } from "@/lib/engine/rules/queue-rule";
 import { deadLetterRate } from "./dead-letter-rate";
 import { depth } from "./depth";
 import { depthGrowth } from "./depth-growth";

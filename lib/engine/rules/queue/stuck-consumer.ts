@@ -1,11 +1,11 @@
 import { setting } from "@/lib/config/setting";
-import type { Diagnosis } from "@/lib/engine/incident";
-import { clientName } from "@/lib/engine/queue/clients";
-import { type QueueFacts, isAlreadySo } from "@/lib/engine/queue/facts";
-import type { ChannelHold } from "@/lib/engine/queue/memory";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose, everyConsumer } from "@/lib/engine/queue/wording";
-import { breach, clear, holds } from "@/lib/engine/rule";
+import type { Diagnosis } from "@/lib/engine/incidents/incident";
+import { clientName } from "@/lib/engine/observe/queue/clients";
+import { type QueueFacts, isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import type { ChannelHold } from "@/lib/engine/observe/queue/state";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose, everyConsumer } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds } from "@/lib/engine/rules/verdict";
 import { count, duration, list } from "@/lib/text/quantities";
 
 const PILING_UP_SECONDS = 30;

@@ -1,9 +1,9 @@
 import { adaptive, setting } from "@/lib/config/setting";
-import { type QueueFacts, isAlreadySo } from "@/lib/engine/queue/facts";
-import { whyBehind } from "@/lib/engine/queue/load";
-import { defineQueueRule } from "@/lib/engine/queue/rule";
-import { diagnose } from "@/lib/engine/queue/wording";
-import { breach, clear, holds, unknown } from "@/lib/engine/rule";
+import { type QueueFacts, isAlreadySo } from "@/lib/engine/baselines/queue/facts";
+import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
+import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { diagnose } from "@/lib/engine/diagnose/diagnose";
+import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { count, percent } from "@/lib/text/quantities";

@@ -1,5 +1,5 @@
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
-import type { Acknowledgement } from "@/lib/engine/announce/silence";
+import type { Acknowledgement } from "@/lib/engine/notify/silence";
 import type { DeliveryRecord } from "@/lib/store/deliveries";
 import type { AlertMention, TimelineEntry } from "@/lib/store/incidents";
 import { count, list } from "@/lib/text/quantities";

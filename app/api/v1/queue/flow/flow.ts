@@ -1,4 +1,4 @@
-import type { QueueView } from "@/lib/engine/queue-view";
+import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Binding, Topology } from "@/lib/rabbitmq/snapshot";
 
 export interface Inlet {

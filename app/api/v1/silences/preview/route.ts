@@ -1,7 +1,7 @@
 import { guarded, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { alertMatch } from "@/lib/config/delivery";
-import { previewSilence } from "@/lib/engine/announce/preview";
+import { previewSilence } from "@/lib/engine/notify/preview";
 import { listIncidents } from "@/lib/store/incidents";
 import { queuePlaces } from "@/lib/store/silences";
 

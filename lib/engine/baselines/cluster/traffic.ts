@@ -1,0 +1,86 @@
+import type { Snapshot } from "@/lib/rabbitmq/snapshot";
+import { type Episodes, addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
+import type { Portion, Reading } from "@/lib/signals/ratio-baseline";
+import { followPortion, hasBecomeNormal, learnFrom, newPortion, rebase, startAfresh, surgeSeconds } from "@/lib/signals/ratio-baseline";
+import type { Publisher } from "@/lib/engine/observe/cluster/publishers";
+import type { Routes } from "@/lib/engine/observe/cluster/routes";
+import { followRouting } from "./routing-loss";
+import { isCurrent } from "@/lib/engine/observe/cluster/reachability";
+
+/** The whole cluster's counters, each against its publishes. They include channels too short-lived for any poll to see. */
+export interface Traffic {
+  current: boolean;
+  unroutable: Counted;
+  connections: Counted;
+  channels: Counted;
+}
+
+export interface Counted {
+  /** Null while the broker gives no such counter. */
+  portion: Portion | null;
+  /** The large surges that ended by themselves. */
+  episodes: Episodes;
+}
+
+const newCounted = (): Counted => ({ portion: null, episodes: newEpisodes() });
+
+export const newTraffic = (): Traffic => ({ current: false, unroutable: newCounted(), connections: newCounted(), channels: newCounted() });
+
+const LONGER_THAN_BEFORE = 1.5;
+
+/** How long the present surge may last, going by those that ended by themselves at this time of day. */
+export function excusedSeconds({ portion, episodes }: Counted, now: number): number {
+  return portion?.surge ? LONGER_THAN_BEFORE * normalSeconds(episodes, now, (now - portion.surge.since) / 1000) : 0;
+}
+
+export interface Surroundings {
+  publishers: Publisher[];
+  routes: Routes;
+  unsettled: boolean;
+}
+
+export function observeTraffic(traffic: Traffic, overview: Snapshot["overview"], { publishers, routes, unsettled }: Surroundings): void {
+  traffic.current = isCurrent(overview, traffic.current);
+  if (overview.status !== "seen") return;
+  const { at, value } = overview;
+  const whole = value.published ?? 0;
+  if (value.connectionsOpened !== null) followChurn(traffic.connections, { at, part: value.connectionsOpened, whole }, unsettled);
+  if (value.channelsOpened !== null) followChurn(traffic.channels, { at, part: value.channelsOpened, whole }, unsettled);
+  if (value.published === null) return;
+
+  const reading = { at, part: value.unroutable ?? 0, whole, explainedPerSecond: 0 };
+  const portion = (traffic.unroutable.portion ??= newPortion(reading));
+  if (unsettled) return rebase(portion, reading);
+  reading.explainedPerSecond = habitualPerSecond(publishers, portion.surge?.since ?? at);
+  const ended = followRouting(portion, reading, routes, null);
+  if (ended?.large) addEpisode(traffic.unroutable.episodes, ended.since, surgeSeconds(ended), "timed");
+}
+
+const ESTABLISHED_MS = 30_000;
+
+/** What goes unrouted, at their usual share, from channels that were there well before `since`. */
+function habitualPerSecond(publishers: Publisher[], since: number): number {
+  let perSecond = 0;
+  for (const { firstSeenAt, unroutable } of publishers) {
+    if (!unroutable.surge && since - firstSeenAt >= ESTABLISHED_MS) perSecond += unroutable.perSecond?.part ?? 0;
+  }
+  return perSecond;
+}
+
+function followChurn(counted: Counted, reading: Reading, unsettled: boolean): void {
+  const portion = (counted.portion ??= newPortion(reading));
+  if (unsettled) return rebase(portion, reading);
+  const ended = followPortion(portion, reading);
+  if (ended?.large) addEpisode(counted.episodes, ended.since, surgeSeconds(ended), "suspect");
+  else if (ended) learnFrom(portion, ended);
+  else if (portion.surge && hasBecomeNormal(portion.surge, reading.at)) startAfresh(portion);
+}
+
+/** A smaller fall may be no more than an older reply, from another node behind a load balancer. */
+const A_NODES_SHARE = 0.1;
+
+/** Whether the count of connections ever opened, a sum over the nodes that answer, has lost one of them. */
+export function totalsFell({ connections }: Traffic, overview: Snapshot["overview"]): boolean {
+  const before = connections.portion?.partTotal ?? 0;
+  return overview.status === "seen" && (overview.value.connectionsOpened ?? Infinity) < before * (1 - A_NODES_SHARE);
+}

@@ -1,0 +1,47 @@
+import type { Hold } from "@/lib/signals/ack-stall";
+import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/window";
+import type { QueueFacts } from "./facts";
+import type { Activity } from "@/lib/engine/observe/queue/state";
+
+type Evidence = Omit<QueueFacts, "age">;
+
+const SHORTEST_LOOP_SECONDS = 15;
+
+/** With departures uncounted, all that is sure is how long the waiting ones have not become fewer. */
+function byDepthAlone(inOrder: Age, { standingSeconds }: Activity): Age {
+  const seconds = Math.min(inOrder.seconds, standingSeconds);
+  return { ...inOrder, seconds, low: 0 };
+}
+
+function stragglerAge({ activity, clients: { sharedChannels }, limits }: Evidence, inOrder: Age): Age | null {
+  const { hold, channelHolds, loopSeconds, habits } = activity;
+  let longest: Hold = hold;
+  for (const other of channelHolds) if (other.seconds > longest.seconds && !sharedChannels.has(other.channel)) longest = other;
+  if (habits.schedules) return null;
+  if (loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
+    // Many messages that are each retried once look just like one that is retried for ever.
+    return { ...ageOfStraggler(loopSeconds, 0, "redelivery"), low: Math.min(loopSeconds, inOrder.low) };
+  }
+  // A job of the usual length keeps its place in the order, more or less.
+  const overtaken = longest.seconds > Math.min(inOrder.seconds, limits.consumerHold);
+  return overtaken ? ageOfStraggler(longest.seconds, longest.seenFromStart ? longest.waitedSeconds : null, "stuck-consumer") : null;
+}
+
+/** The age of the oldest message that is waiting or held, from the best evidence that there is. */
+export function oldestAge(evidence: Evidence, inOrder: Age): Age {
+  const { queue, activity, sample, depthOnly } = evidence;
+  if (inOrder.source === "empty") return inOrder;
+  if (depthOnly) return byDepthAlone(inOrder, activity);
+  const { ttlSeconds, maxPriority } = queue.settings;
+  let age = inOrder;
+  // Messages that are held until they are due are not late.
+  if (activity.habits.schedules) age = cappedAge(age, activity.readySeconds + STATISTICS_LAG_SECONDS);
+  // A low priority can have been passed over for as long as anything has waited.
+  if (maxPriority && age.high !== null) age = { ...age, high: Math.max(age.high, activity.readySeconds + STATISTICS_LAG_SECONDS) };
+  if (ttlSeconds !== null && sample.unacked === 0) age = cappedAge(age, ttlSeconds);
+
+  const straggler = stragglerAge(evidence, inOrder);
+  if (straggler && straggler.seconds > (age.high ?? age.seconds + STATISTICS_LAG_SECONDS)) return straggler;
+  return (queue.headTimestampSeconds !== null && ageByTimestamp(queue.headTimestampSeconds, age, sample.at)) || age;
+}

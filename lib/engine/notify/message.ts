@@ -1,0 +1,64 @@
+import type { Severity } from "@/lib/config/policy";
+import type { Alert, Incident } from "@/lib/engine/incidents/incident";
+
+/** A severity, or "info" for what pages nobody. */
+export type Level = Severity | "info";
+
+const RANKS: Record<Level, number> = { info: 0, warning: 1, critical: 2 };
+
+export const outranks = (one: Level, other: Level): boolean => RANKS[one] > RANKS[other];
+
+export const highest = (levels: Level[]): Level => levels.reduce((top, level) => (outranks(level, top) ? level : top), "info");
+
+/** Why a receiver hears of an incident now. */
+export type Reason =
+  | "opened"
+  | "already-so"
+  | "severity-rose"
+  | "unacknowledged"
+  | "silence-ended"
+  | "acknowledged"
+  | "reminder"
+  | "ended"
+  /** It ended before a storm or an outage let the news through. */
+  | "came-and-went"
+  /** An alert joined or ended, or the cause changed. Only for receivers that can take this without notifying anyone anew. */
+  | "updated"
+  /** Nothing changed, but Alertmanager forgets what it is not told again. */
+  | "refresh";
+
+export interface ReportedAlert extends Omit<Alert, "severity"> {
+  severity: Level;
+  /** What the receiver last heard, if that was another severity. */
+  was?: Level;
+}
+
+/** An incident as one receiver sees it: only the alerts that are routed there. */
+export interface Report {
+  incident: string;
+  cluster: string;
+  reason: Reason;
+  /** The highest that the receiver has been told. */
+  severity: Level;
+  /** What it last heard, if that was lower. */
+  was?: Level;
+  openedAt: number;
+  /** Set once none of this receiver's alerts fires. */
+  ended: Incident["ended"];
+  acknowledgedBy: string | null;
+  /** Likeliest cause first. For people, only the first few. */
+  alerts: [ReportedAlert, ...ReportedAlert[]];
+  /** How many there are in all. */
+  alertCount: number;
+  /** Set on a word from Thump about itself, which has no page on the dashboard. */
+  notice?: true;
+}
+
+export interface Message {
+  /** The same on every attempt to deliver it. */
+  id: string;
+  receiver: string;
+  at: number;
+  /** More than one makes it a digest. */
+  reports: [Report, ...Report[]];
+}

@@ -1,0 +1,36 @@
+import type { ReplicaSet } from "@/lib/engine/views/cluster-view";
+import type { Snapshot } from "@/lib/rabbitmq/snapshot";
+import { type Nodes, lostNodes, within } from "./nodes";
+
+/** Where the quorum queues and streams live. It is only shown, so it is worked out seldom. */
+export interface Replication {
+  at: number;
+  sets: ReplicaSet[];
+}
+
+const FRESH_SECONDS = { calm: 30, afterChange: 60 };
+const MOST = { sets: 50, examples: 3 };
+
+export function replicationOf(before: Replication | null, part: Snapshot["queues"], nodes: Nodes): Replication | null {
+  if (part.status !== "seen" || !part.value.complete) return before;
+  const { at } = part;
+  if (before && within(FRESH_SECONDS.calm, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
+  const lost = lostNodes(nodes).map(({ node }) => node.name);
+  const digits = new Map<string, number>();
+  const sets = new Map<number, ReplicaSet>();
+  for (const { vhost, name, members, online } of part.value.rows) {
+    if (!members || !online) continue;
+    const isOnline = (member: string): boolean => online.includes(member) && !lost.includes(member);
+    // A base-3 digit for each node (no member, offline, online) is the same in any order, and far cheaper than sorting.
+    let key = 0;
+    for (const member of members) {
+      if (!digits.has(member)) digits.set(member, 3 ** digits.size);
+      key += (digits.get(member) ?? 0) * (isOnline(member) ? 2 : 1);
+    }
+    const set = sets.get(key) ?? { members: members.toSorted(), online: members.filter(isOnline).sort(), queues: 0, examples: [] };
+    if (set.queues++ < MOST.examples) set.examples.push({ vhost, name });
+    sets.set(key, set);
+  }
+  const shareOnline = ({ members, online }: ReplicaSet): number => online.length / members.length;
+  return { at, sets: [...sets.values()].sort((a, b) => shareOnline(a) - shareOnline(b) || b.queues - a.queues).slice(0, MOST.sets) };
+}

@@ -1,0 +1,64 @@
+import { addTo } from "@/lib/text/grouping";
+import type { Channel, Connection, Consumer } from "@/lib/rabbitmq/snapshot";
+import { celeryConnections } from "@/lib/signals/celery";
+import { queueKey } from "@/lib/signals/queue-key";
+import type { Estate, QueueMemory } from "./state";
+
+/** Who is connected, indexed for look-up. */
+export interface Clients {
+  /** The lists that were indexed. */
+  from: Pick<Estate, "consumers" | "channels" | "channelsAt" | "connections">;
+  byQueue: ReadonlyMap<string, Consumer[]>;
+  channels: ReadonlyMap<string, Channel>;
+  connections: ReadonlyMap<string, Connection>;
+  /** Channels that consume from more than one queue, whose figures say nothing of any one. */
+  sharedChannels: ReadonlySet<string>;
+  celery: ReadonlySet<string | null>;
+}
+
+function byName<Row extends { name: string }>(rows: readonly Row[] | null): Map<string, Row> {
+  const index = new Map<string, Row>();
+  for (const row of rows ?? []) index.set(row.name, row);
+  return index;
+}
+
+function indexConsumers(consumers: readonly Consumer[] | null): Pick<Clients, "byQueue" | "sharedChannels" | "celery"> {
+  const byQueue = new Map<string, Consumer[]>();
+  const queueOfChannel = new Map<string, string>();
+  const sharedChannels = new Set<string>();
+  for (const consumer of consumers ?? []) {
+    const key = queueKey({ vhost: consumer.vhost, name: consumer.queue });
+    addTo(byQueue, key, consumer);
+    if (consumer.channel === null) continue;
+    if ((queueOfChannel.get(consumer.channel) ?? key) !== key) sharedChannels.add(consumer.channel);
+    queueOfChannel.set(consumer.channel, key);
+  }
+  return { byQueue, sharedChannels, celery: celeryConnections(consumers) };
+}
+
+/** Indexes only the lists that are not the very ones behind `before`. */
+export function clientsOf({ consumers, channels, channelsAt, connections }: Estate, before: Clients | null): Clients {
+  const { byQueue, sharedChannels, celery } = before?.from.consumers === consumers ? before : indexConsumers(consumers);
+  return {
+    from: { consumers, channels, channelsAt, connections },
+    byQueue,
+    sharedChannels,
+    celery,
+    channels: before?.from.channels === channels ? before.channels : byName(channels),
+    connections: before?.from.connections === connections ? before.connections : byName(connections),
+  };
+}
+
+const NOBODY: readonly Consumer[] = [];
+
+/** Null where the broker does not say. */
+export function consumersOf({ byQueue }: Clients, { key, queue }: QueueMemory): readonly Consumer[] | null {
+  return byQueue.get(key) ?? (queue.consumers === 0 ? NOBODY : null);
+}
+
+/** "billing-worker on 10.0.0.7", as far as the broker knows. */
+export function clientName({ connection, host, tag }: Consumer, clients: Clients): string {
+  const label = connection === null ? null : clients.connections.get(connection)?.label;
+  if (label) return host ? `${label} on ${host}` : label;
+  return connection ?? host ?? tag;
+}
