@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 const layers = {
   "lib/text": { uses: [] },
   "lib/runtime": { uses: [] },
-  "lib/rabbitmq": { uses: ["lib/text"] },
+  "lib/rabbitmq": { uses: ["lib/text", "lib/signals"] },
   "lib/config": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
   "lib/signals": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
   "lib/capacity": { uses: ["lib/text", "lib/signals", "lib/config"], types: ["lib/rabbitmq", "lib/engine"] },
@@ -14,7 +14,7 @@ const layers = {
   "lib/engine": { uses: ["lib/text", "lib/signals", "lib/capacity", "lib/config"], types: ["lib/rabbitmq"] },
   "lib/simulator": { uses: [], types: ["lib/rabbitmq"] },
   "lib/replay": { uses: ["lib/text", "lib/simulator", "lib/signals", "lib/config", "lib/engine", "lib/store"], types: ["lib/rabbitmq"] },
-  "lib/store": { uses: ["lib/text"], types: ["lib"] },
+  "lib/store": { uses: ["lib/text", "lib/signals", "lib/engine/upgrade"], types: ["lib"] },
   alerts: { uses: ["lib"] },
   app: { uses: ["lib"] },
 };

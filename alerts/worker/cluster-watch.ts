@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EngineState } from "@/lib/engine/state";
 import { type Inputs, step, switchOff } from "@/lib/engine/step";
-import { watchedQueues } from "@/lib/engine/hot-set";
+import { hotSet } from "@/lib/engine/hot-set";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { Poller } from "@/lib/rabbitmq/poller";
 import { openAcknowledgements } from "@/lib/store/acknowledgements";
@@ -89,7 +89,7 @@ export class ClusterWatch implements Shift {
       this.source = { connection, poller: this.around.pollerFor(connection) };
     }
     const askedAt = performance.now();
-    let snapshot = await this.source.poller.poll(() => watchedQueues(state, this.around.config().policy));
+    let snapshot = await this.source.poller.poll(() => hotSet(state, this.around.config().policy));
     const pollSeconds = (performance.now() - askedAt) / 1000;
     if (this.stopping) return;
     const inputs = await this.readInputs();

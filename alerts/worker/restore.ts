@@ -22,5 +22,5 @@ export async function restoreState(db: Db, cluster: string, policy: Policy): Pro
       await letOthersRun();
     }
   }
-  return { ...state, ledger: saved.ledger };
+  return { ...state, alertState: saved.ledger };
 }

@@ -28,7 +28,7 @@ export function followClock(state: EngineState, saidJumpMs: number, now: number)
   if (jumpMs !== 0) {
     moveMoments(state, jumpMs, new Set());
     // A machine that was suspended has missed real traffic.
-    memory.estate.brokenAt = memory.steppedAt ?? 0;
+    memory.queueStates.brokenAt = memory.steppedAt ?? 0;
   }
   memory.steppedAt = now;
 }

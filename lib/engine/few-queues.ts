@@ -2,7 +2,7 @@
 import type { Policy } from "@/lib/config/policy";
 import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
-import { endAlert, everyTrack, openDesk } from "./incidents/alerts";
+import { endAlert, activeAlerts, startEvaluation } from "./incidents/alerts";
 import { followClock } from "./clock-jump";
 import { group } from "./incidents/grouping";
 import type { IncidentEvent } from "./incidents/incident";
@@ -15,25 +15,25 @@ import { QUEUE_RULE_IDS } from "./rules/queue/registry";
 import type { EngineState } from "./state";
 
 /** Forgets the other queues, and ends the alerts that `stepQueues` will not judge. */
-export function narrowState({ memory: { estate, steppedAt }, ledger }: EngineState, only: QueueId[]): void {
+export function narrowState({ memory: { queueStates, steppedAt }, alertState }: EngineState, only: QueueId[]): void {
   const kept = new Set(only.map(queueKey));
-  estate.queues = Object.fromEntries(Object.entries(estate.queues).filter(([key]) => kept.has(key)));
-  estate.queueCount = Object.keys(estate.queues).length;
-  const desk = openDesk(ledger, steppedAt ?? 0);
-  for (const { key, rule } of everyTrack(ledger))
-    if (!kept.has(key) || !QUEUE_RULE_IDS.has(rule)) endAlert(desk, key, rule, "switched-off");
+  queueStates.queues = Object.fromEntries(Object.entries(queueStates.queues).filter(([key]) => kept.has(key)));
+  queueStates.queueCount = Object.keys(queueStates.queues).length;
+  const evaluation = startEvaluation(alertState, steppedAt ?? 0);
+  for (const { key, rule } of activeAlerts(alertState))
+    if (!kept.has(key) || !QUEUE_RULE_IDS.has(rule)) endAlert(evaluation, key, rule, "switched-off");
 }
 
 /** The stages of `step` that bear on the queues' alerts. Nobody is told. `unsettled` is what the whole step found. */
 export function stepQueues(state: EngineState, snapshot: Snapshot, unsettled: boolean, policy: Policy, now: number): IncidentEvent[] {
-  const { cluster, memory, ledger } = state;
-  const { estate } = memory;
+  const { cluster, memory, alertState } = state;
+  const { queueStates } = memory;
   followClock(state, snapshot.clockJumpMs ?? 0, now);
-  const context = contextFor(estate, ledger, policy, cluster);
-  const round = takeRound(estate, snapshot, unsettled, context, now);
-  const before = standings(ledger);
-  const desk = openDesk(ledger, now);
-  judgeQueues(desk, round, estate, context, cluster);
-  if (desk.due.length > 0) group(desk, queueKinship(estate, context));
-  return settleIncidents(ledger, before, false, now);
+  const context = contextFor(queueStates, alertState, policy, cluster);
+  const round = takeRound(queueStates, snapshot, unsettled, context, now);
+  const before = standings(alertState);
+  const evaluation = startEvaluation(alertState, now);
+  judgeQueues(evaluation, round, queueStates, context, cluster);
+  if (evaluation.due.length > 0) group(evaluation, queueKinship(queueStates, context));
+  return settleIncidents(alertState, before, false, now);
 }

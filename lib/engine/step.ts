@@ -1,6 +1,6 @@
 import type { Policy } from "@/lib/config/policy";
 import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { endAlert, everyTrack, openDesk } from "./incidents/alerts";
+import { endAlert, activeAlerts, startEvaluation } from "./incidents/alerts";
 import { announce } from "./notify/notify";
 import type { Message } from "./notify/message";
 import type { Acknowledgement, Silence } from "./notify/silence";
@@ -50,31 +50,37 @@ const NONE: ReadonlySet<string> = new Set();
 
 /** Takes in one poll of one cluster. It does no I/O and reads no clock, and it updates `state` in place. */
 export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now: number): Tick {
-  const { cluster, memory, ledger } = state;
-  const { estate } = memory;
+  const { cluster, memory, alertState } = state;
+  const { queueStates } = memory;
   const { policy } = inputs;
   followClock(state, snapshot.clockJumpMs ?? 0, now);
-  const context = contextFor(estate, ledger, policy, cluster);
+  const context = contextFor(queueStates, alertState, policy, cluster);
 
   const facts = observeCluster(memory.cluster, snapshot, now);
-  const round = takeRound(estate, snapshot, facts.unsettled, context, now);
+  const round = takeRound(queueStates, snapshot, facts.unsettled, context, now);
 
-  const before = standings(ledger);
-  const desk = openDesk(ledger, now);
-  const surroundings = { cluster, policy, estate, context, gone: round.gone.length > 0 ? new Set(round.gone.map(({ key }) => key)) : NONE };
-  judgeCluster(desk, CLUSTER_RULES, facts, surroundings);
-  judgeCluster(desk, ESTATE_RULES, surroundings, surroundings);
-  judgeQueues(desk, round, estate, context, cluster);
-  releaseSymptoms(desk);
-  if (desk.due.length > 0) group(desk, kinshipIn(facts, estate, context));
+  const before = standings(alertState);
+  const evaluation = startEvaluation(alertState, now);
+  const surroundings = {
+    cluster,
+    policy,
+    queueStates,
+    context,
+    gone: round.gone.length > 0 ? new Set(round.gone.map(({ key }) => key)) : NONE,
+  };
+  judgeCluster(evaluation, CLUSTER_RULES, facts, surroundings);
+  judgeCluster(evaluation, ESTATE_RULES, surroundings, surroundings);
+  judgeQueues(evaluation, round, queueStates, context, cluster);
+  releaseSymptoms(evaluation);
+  if (evaluation.due.length > 0) group(evaluation, kinshipIn(facts, queueStates, context));
 
   memory.startedAt ??= now;
   const { observeForSeconds } = context;
   const observing = observeForSeconds > 0 && now < memory.startedAt + observeForSeconds * 1000;
-  const news = newsOf(state, settleIncidents(ledger, before, observing, now), inputs, now);
+  const news = newsOf(state, settleIncidents(alertState, before, observing, now), inputs, now);
 
   const gone = round.gone.map(({ queue: { vhost, name } }) => ({ vhost, name }));
-  return new LazyTick(news, gone, () => viewsOf(round, estate, context, cluster, now), facts);
+  return new LazyTick(news, gone, () => viewsOf(round, queueStates, context, cluster, now), facts);
 }
 
 /** A class, since getters in an object literal cost more than the rest of a quiet tick. */
@@ -108,19 +114,23 @@ class LazyTick implements Tick {
 
 /** Ends everything that is open on a cluster which the config no longer has. */
 export function switchOff(state: EngineState, inputs: Inputs, now: number): News {
-  const { ledger } = state;
-  const before = standings(ledger);
-  const desk = openDesk(ledger, now);
-  for (const { key, rule } of everyTrack(ledger)) endAlert(desk, key, rule, "switched-off");
-  return newsOf(state, settleIncidents(ledger, before, false, now), inputs, now);
+  const { alertState } = state;
+  const before = standings(alertState);
+  const evaluation = startEvaluation(alertState, now);
+  for (const { key, rule } of activeAlerts(alertState)) endAlert(evaluation, key, rule, "switched-off");
+  return newsOf(state, settleIncidents(alertState, before, false, now), inputs, now);
 }
 
 function newsOf(
-  { cluster, ledger: { incidents, announcements } }: EngineState,
+  { cluster, alertState: { incidents, notificationLog } }: EngineState,
   events: IncidentEvent[],
   inputs: Inputs,
   now: number,
 ): News {
   const { policy, silences, acknowledgements } = inputs;
-  return { events, incidents, messages: announce(announcements, { cluster, incidents, events, policy, silences, acknowledgements }, now) };
+  return {
+    events,
+    incidents,
+    messages: announce(notificationLog, { cluster, incidents, events, policy, silences, acknowledgements }, now),
+  };
 }

@@ -48,7 +48,7 @@ export async function whatIf(db: Db, { queue, span, entry }: Question): Promise<
   for await (const { state, stretches } of history.tracks) {
     narrowState(state, only);
     for await (const stretch of stretches) stepThrough(stretch, state, history, policy, found);
-    found.incidents.push(...state.ledger.incidents.map(incidentOutcome));
+    found.incidents.push(...state.alertState.incidents.map(incidentOutcome));
   }
   const { from, to, incidents } = found;
   if (from > to) throw new HistoryError(NO_POLLS);

@@ -1,5 +1,5 @@
 /** How long a queue's consumers, or one channel, have held messages without finishing any. */
-export interface Hold {
+export interface AckStall {
   seconds: number;
   /** False where it was under way when Thump first looked, so its true length is unknown. */
   seenFromStart: boolean;
@@ -18,7 +18,7 @@ export interface Progress {
   unacked: number;
 }
 
-export function newHold({ acked, delivered, unacked }: Progress, seenFromStart: boolean): Hold {
+export function newAckStall({ acked, delivered, unacked }: Progress, seenFromStart: boolean): AckStall {
   const holding = unacked > 0;
   return {
     seconds: 0,
@@ -32,8 +32,8 @@ export function newHold({ acked, delivered, unacked }: Progress, seenFromStart: 
 }
 
 /** Moves a hold on by one poll. Gives its length where it ended by work being finished and was seen whole, otherwise null. */
-export function followHold(
-  hold: Hold,
+export function trackAckStall(
+  hold: AckStall,
   { acked, delivered, unacked }: Progress,
   seconds: number,
   waitedSeconds: number | null,
@@ -69,7 +69,7 @@ const LONGEST_TAIL_SECONDS = 600;
  * How long a hold may last before it is far longer than normal. With few holds seen the longest says little, so the margin is wider.
  * `acksPerSecond` is the usual pace of whoever holds, and `busyShare` how much of the time it holds anything.
  */
-export function holdLimitSeconds(longestSeconds: number, holdsSeen: number, acksPerSecond: number, busyShare: number): number {
+export function stallLimitSeconds(longestSeconds: number, holdsSeen: number, acksPerSecond: number, busyShare: number): number {
   if (holdsSeen === 0) return NO_HISTORY_SECONDS;
   const floor = holdsSeen < FEWEST_HOLDS ? QUIET_QUEUE_SECONDS : FLOOR_SECONDS;
   const byPace = Math.min(QUIET_QUEUE_SECONDS, Math.max(floor, MISSED_ACKS / acksPerSecond));

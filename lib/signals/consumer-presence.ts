@@ -1,7 +1,7 @@
 import { sureSeconds } from "./window";
 
 /** Whether anyone is taking a queue's messages, and if not, how they came to leave. */
-export interface Attendance {
+export interface ConsumerPresence {
   absence: Absence | null;
   /** How long the present consumers have been there, and for how much of that they kept the backlog down. */
   presentSeconds: number;
@@ -21,7 +21,7 @@ export interface Absence {
   waitedSeconds: number;
 }
 
-export const newAttendance = (attended: boolean): Attendance => ({
+export const newConsumerPresence = (attended: boolean): ConsumerPresence => ({
   absence: attended ? null : { after: "unseen", seconds: 0, waitedSeconds: 0 },
   presentSeconds: 0,
   keptUpSeconds: 0,
@@ -42,7 +42,7 @@ export interface Look {
   wasBusy: boolean;
 }
 
-function howTheyLeft({ presentSeconds, keptUpSeconds, last }: Attendance, { hasBacklog, wasBusy, polled }: Look): Absence["after"] {
+function howTheyLeft({ presentSeconds, keptUpSeconds, last }: ConsumerPresence, { hasBacklog, wasBusy, polled }: Look): Absence["after"] {
   if (polled && presentSeconds < RESIDENT_SECONDS) return "visit";
   if (last && last.after !== "busy") {
     const leftOnceDone = !hasBacklog && keptUpSeconds < Math.max(RESIDENT_SECONDS, last.waitedSeconds);
@@ -52,22 +52,22 @@ function howTheyLeft({ presentSeconds, keptUpSeconds, last }: Attendance, { hasB
 }
 
 /** Moves on by one poll. Gives the absence that has just ended, if work waited through it. */
-export function followAttendance(attendance: Attendance, look: Look, seconds: number): Absence | null {
-  const { absence } = attendance;
+export function trackPresence(presence: ConsumerPresence, look: Look, seconds: number): Absence | null {
+  const { absence } = presence;
   if (look.attended && absence) {
     // A new queue is often seen a moment before its consumers are.
-    Object.assign(attendance, newAttendance(true), {
+    Object.assign(presence, newConsumerPresence(true), {
       last: absence.after === "unseen" && absence.waitedSeconds < LULL_SECONDS ? null : absence,
     });
     return absence.waitedSeconds > 0 ? absence : null;
   }
   if (look.attended) {
-    attendance.presentSeconds += seconds;
-    if (!look.hasBacklog) attendance.keptUpSeconds += seconds;
+    presence.presentSeconds += seconds;
+    if (!look.hasBacklog) presence.keptUpSeconds += seconds;
   } else if (absence) {
     absence.seconds += seconds;
     absence.waitedSeconds = look.workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
     if (absence.after === "busy" && !look.workWaits && absence.seconds >= LULL_SECONDS) absence.after = "idle";
-  } else attendance.absence = { after: howTheyLeft(attendance, look), seconds: 0, waitedSeconds: 0 };
+  } else presence.absence = { after: howTheyLeft(presence, look), seconds: 0, waitedSeconds: 0 };
   return null;
 }

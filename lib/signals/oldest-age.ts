@@ -1,4 +1,5 @@
-import { STATISTICS_LAG_SECONDS, type Sample, depthOf, indexBefore } from "./window";
+import { STATISTICS_LAG_SECONDS } from "./timing";
+import { type Sample, depthOf, indexBefore } from "./window";
 
 export interface Age {
   seconds: number;

@@ -1,4 +1,5 @@
 import type { Counters } from "@/lib/rabbitmq/snapshot";
+import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "./timing";
 
 /** One look at a queue. The totals are Thump's own: they only rise, whatever the broker's counters do. */
 export interface Sample {
@@ -26,9 +27,6 @@ export interface Window {
 
 export const WINDOW_SECONDS = 300;
 const SPARE_SAMPLES = 4;
-
-/** The broker's counts trail reality by up to this much. */
-export const STATISTICS_LAG_SECONDS = 10;
 
 /** Of what began between two samples, this is how long it surely has lasted. A quiet queue on a large cluster is sampled once a minute. */
 export const sureSeconds = (stepSeconds: number): number => Math.min(stepSeconds, STATISTICS_LAG_SECONDS);
@@ -102,13 +100,10 @@ function fell(a: Counters, b: Counters): boolean {
   return Math.min(taken, rise(a.publish, b.publish), rise(a.ack, b.ack), rise(a.redeliver, b.redeliver), rise(a.getEmpty, b.getEmpty)) < 0;
 }
 
-/** Polls jitter, so a sample this much short of a span counts as reaching it. */
-const JITTER_SECONDS = 1.5;
-
 /** The index of the newest sample that is at least `seconds` old, or failing that the oldest. */
 export function indexBefore(samples: readonly Sample[], seconds: number): number {
   let index = samples.length - 1;
-  const cutoff = (samples[index]?.at ?? 0) - (seconds - JITTER_SECONDS) * 1000;
+  const cutoff = (samples[index]?.at ?? 0) - (seconds - POLL_JITTER_SECONDS) * 1000;
   while (index > 0 && (samples[index]?.at ?? 0) > cutoff) index--;
   return index;
 }

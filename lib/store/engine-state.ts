@@ -4,7 +4,7 @@ import type { Db } from "./database";
 
 export interface SavedState {
   /** As of the last tick. */
-  ledger: EngineState["ledger"];
+  ledger: EngineState["alertState"];
   /** The whole state after the tick at `checkpointAt`; history holds what has happened since. */
   checkpoint: EngineState;
   checkpointAt: number;
@@ -19,5 +19,5 @@ export async function readSavedState(db: Db, cluster: string): Promise<SavedStat
     .executeTakeFirst();
   if (!row) return null;
   const checkpoint = JSON.parse(expand(row.state)) as EngineState;
-  return { ledger: JSON.parse(row.ledger) as EngineState["ledger"], checkpoint, checkpointAt: row.at };
+  return { ledger: JSON.parse(row.ledger) as EngineState["alertState"], checkpoint, checkpointAt: row.at };
 }

@@ -88,7 +88,7 @@ export class Journal {
   /** Gives the messages that it put in the outbox. If it throws, everything is kept for the next one. */
   async commit(db: Db): Promise<Message[]> {
     const { cluster, changes, lastTickAt: at } = this;
-    const ledger = JSON.stringify(this.state.ledger);
+    const ledger = JSON.stringify(this.state.alertState);
     changes.ledger = ledger === this.ledger ? null : { cluster, ledger };
     const due = at !== null && Math.abs(at - this.checkpointAt) >= CHECKPOINT_EVERY_MS;
     changes.checkpoint = due ? { cluster, at, state: compress(JSON.stringify(this.state)) } : null;

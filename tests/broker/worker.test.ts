@@ -69,7 +69,7 @@ describe.concurrent("with the broker up", () => {
     context.onTestFinished(standby.stop);
     expect(standby.logs()).toContain("Standing by");
     await fill();
-    const since = await until(async () => Object.values((await readSavedState(db, "prod"))!.ledger.tracks)[0].depth.since);
+    const since = await until(async () => Object.values((await readSavedState(db, "prod"))!.ledger.active)[0].depth.since);
     expect(standby.logs()).not.toContain("Watching");
 
     await thump.kill();

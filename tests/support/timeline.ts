@@ -26,7 +26,7 @@ export function timeline({ config = "", seed = 1, pollSeconds = 5, startAt = MON
       return (broker.now - startAt) / 1000;
     },
     get open() {
-      return watch.state.ledger.incidents;
+      return watch.state.alertState.incidents;
     },
     /** Incidents as they were when they first woke someone. */
     get pages() {

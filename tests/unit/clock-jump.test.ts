@@ -35,7 +35,7 @@ describe("on a recorded drill", () => {
     const { state } = play(60);
     followClock(state, DAY, state.memory.steppedAt! + DAY);
     const expected = play(60, (tick) => later(tick, DAY)).state;
-    expected.memory.estate.brokenAt = state.memory.estate.brokenAt;
+    expected.memory.queueStates.brokenAt = state.memory.queueStates.brokenAt;
     expect(momentsIn(state)).toEqual(momentsIn(expected));
   });
 

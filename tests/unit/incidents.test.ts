@@ -70,8 +70,8 @@ test("a queue absent from two listings ends as deleted, and leaves nothing behin
   expect(watch.open).toHaveLength(1);
   watch.run(5);
   expect(watch.events.at(-1)).toMatchObject({ kind: "ended", incident: { ended: { how: "deleted" } } });
-  expect(watch.state.memory.estate.queues).toEqual({});
-  expect(watch.state.ledger.tracks).toEqual({});
+  expect(watch.state.memory.queueStates.queues).toEqual({});
+  expect(watch.state.alertState.active).toEqual({});
 });
 
 test("retuning a rule keeps its incident, and switching it off ends it as such", () => {
@@ -163,5 +163,5 @@ test("a queue that has always been empty keeps no window", () => {
   const watch = timeline();
   watch.broker.declare({ name: "idle" }).set({ consumers: 1 });
   watch.run(60);
-  expect(Object.values(watch.state.memory.estate.queues)).toMatchObject([{ activity: null }]);
+  expect(Object.values(watch.state.memory.queueStates.queues)).toMatchObject([{ activity: null }]);
 });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
-import { watchedQueues } from "@/lib/engine/hot-set";
+import { hotSet } from "@/lib/engine/hot-set";
 import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "@/tests/support/broker-polls";
@@ -41,7 +41,7 @@ function estate(quietQueues: number, config = "") {
       const snapshots = [];
       for (let passed = 0; passed < seconds; passed += 5) {
         broker.advance(5);
-        const polling = poll("test", () => watchedQueues(state, inputs.policy));
+        const polling = poll("test", () => hotSet(state, inputs.policy));
         await vi.advanceTimersByTimeAsync(5000);
         snapshots.push(await polling);
         const alerts = step(state, await polling, inputs, Date.now()).incidents.flatMap((incident) => incident.alerts);
@@ -196,7 +196,7 @@ describe("on a large cluster", () => {
 
   test("a new queue is found and a deleted one forgotten", async () => {
     const { broker, run, state } = estate(2000);
-    const known = () => Object.values(state.memory.estate.queues).filter(({ queue }) => queue.name.startsWith("own"));
+    const known = () => Object.values(state.memory.queueStates.queues).filter(({ queue }) => queue.name.startsWith("own"));
     const old = broker.declare({ name: "own.old" }).set(WORKING);
     await run(20);
     broker.delete(old);

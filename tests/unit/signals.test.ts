@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { followHold, newHold } from "@/lib/signals/ack-stall";
+import { trackAckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
 import { flowBetween } from "@/lib/signals/flow";
@@ -188,7 +188,7 @@ describe("dead letters", () => {
 });
 
 test("one batch ack that shows in unacked a poll before the counter teaches nothing of how long holds last", () => {
-  const hold = newHold({ acked: 100, delivered: 170, unacked: 70 }, false);
+  const hold = newAckStall({ acked: 100, delivered: 170, unacked: 70 }, false);
   const polls = [
     { acked: 100, delivered: 192, unacked: 92 },
     { acked: 100, delivered: 192, unacked: 6 },
@@ -196,5 +196,5 @@ test("one batch ack that shows in unacked a poll before the counter teaches noth
     { acked: 200, delivered: 260, unacked: 60 },
     { acked: 300, delivered: 310, unacked: 10 },
   ];
-  expect(polls.map((progress) => followHold(hold, progress, 5, 0))).toEqual([null, null, null, null, 5]);
+  expect(polls.map((progress) => trackAckStall(hold, progress, 5, 0))).toEqual([null, null, null, null, 5]);
 });

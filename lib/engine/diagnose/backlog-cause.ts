@@ -19,15 +19,15 @@ export const whyBehind = (facts: QueueFacts): Omit<Account, "what" | "figures"> 
 
 function likeliestCause(facts: QueueFacts): Pick<Account, "cause" | "why" | "nextStep"> {
   const {
-    activity: { habits, attendance, hold, rise, window },
+    activity: { habits, presence, stall, rise, window },
     limits,
     queue,
     depthOnly,
   } = facts;
   const outlook = outlookOf(facts);
-  if (attendance.absence && facts.role !== "polled")
+  if (presence.absence && facts.role !== "polled")
     return { cause: "consumers-left", why: "Nobody is consuming.", nextStep: "Start its consumers." };
-  if (!depthOnly && hold.seconds >= limits.hold) {
+  if (!depthOnly && stall.seconds >= limits.hold) {
     return {
       cause: "consumers-hung",
       why: "Its consumers are finishing nothing.",

@@ -4,15 +4,15 @@ import type { Diagnosis, Incident, Subject } from "./incident";
 import { queueKey } from "@/lib/signals/queue-key";
 
 /** What must survive a crash to the tick: hold timers, open incidents, and who has been told what. */
-export interface Ledger {
+export interface AlertState {
   /** By subject, then by rule. */
-  tracks: Record<string, Record<string, Track>>;
+  active: Record<string, Record<string, ActiveAlert>>;
   incidents: Incident[];
-  announcements: Announcements;
+  notificationLog: Announcements;
 }
 
 /** A rule that breaches, or lately did, on one subject. */
-export interface Track {
+export interface ActiveAlert {
   subject: Subject;
   since: number;
   judgedAt: number;
@@ -25,7 +25,7 @@ export interface Track {
   fired: { incident: string; severity: Severity; cause: string } | null;
 }
 
-export const newLedger = (): Ledger => ({ tracks: {}, incidents: [], announcements: newAnnouncements() });
+export const newAlertState = (): AlertState => ({ active: {}, incidents: [], notificationLog: newAnnouncements() });
 
 export function subjectKey({ kind, vhost, name }: Omit<Subject, "cluster">): string {
   return kind === "queue" ? queueKey({ vhost: vhost ?? "", name }) : JSON.stringify([kind, vhost, name]);

@@ -1,6 +1,6 @@
 import { rankOf } from "./grouping";
 import type { Alert, Incident, IncidentEvent } from "./incident";
-import { type Ledger, subjectKey } from "./alert-state";
+import { type AlertState, subjectKey } from "./alert-state";
 
 /** What about an incident is news when it changes. */
 interface Standing {
@@ -18,7 +18,7 @@ const standingOf = ({ alerts }: Incident): Standing => ({
 type Standings = ReadonlyMap<Incident, Standing>;
 const NONE_OPEN: Standings = new Map();
 
-export const standings = ({ incidents }: Ledger): Standings =>
+export const standings = ({ incidents }: AlertState): Standings =>
   incidents.length === 0 ? NONE_OPEN : new Map(incidents.map((incident) => [incident, standingOf(incident)]));
 
 const likeliestFirst = (a: Alert, b: Alert): number =>
@@ -31,9 +31,9 @@ function endingOf({ alerts }: Incident, now: number): Incident["ended"] {
 }
 
 /** Brings each incident into line with its alerts, drops those that have ended, and says what is news since `before`. */
-export function settleIncidents(ledger: Ledger, before: Standings, observing: boolean, now: number): IncidentEvent[] {
+export function settleIncidents(alertState: AlertState, before: Standings, observing: boolean, now: number): IncidentEvent[] {
   const events: IncidentEvent[] = [];
-  for (const incident of ledger.incidents) {
+  for (const incident of alertState.incidents) {
     incident.alerts.sort(likeliestFirst);
     const firing = incident.alerts.filter(({ ended }) => !ended);
     if (firing.length === 0) {
@@ -43,7 +43,7 @@ export function settleIncidents(ledger: Ledger, before: Standings, observing: bo
     }
     const was = before.get(incident);
     const { severity, quiet } = incident;
-    const alreadySo = firing.every(({ rule, subject }) => ledger.tracks[subjectKey(subject)]?.[rule]?.alreadySo);
+    const alreadySo = firing.every(({ rule, subject }) => alertState.active[subjectKey(subject)]?.[rule]?.alreadySo);
     // One that has paged stays loud, so that those who were told hear how it ends.
     if (!was || quiet) incident.quiet = observing ? "observation" : alreadySo ? "already-so" : null;
     if (firing.some((alert) => alert.severity === "critical")) incident.severity = "critical";
@@ -53,6 +53,6 @@ export function settleIncidents(ledger: Ledger, before: Standings, observing: bo
     const changed = was && (was.firing !== is.firing || was.alerts !== is.alerts || was.cause !== is.cause);
     if (!was || louder || changed) events.push({ at: now, kind: !was ? "opened" : louder ? "escalated" : "changed", incident });
   }
-  if (events.length > 0) ledger.incidents = ledger.incidents.filter(({ ended }) => !ended);
+  if (events.length > 0) alertState.incidents = alertState.incidents.filter(({ ended }) => !ended);
   return events;
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Desk, type Due, everyTrack } from "./alerts";
+import { type Evaluation, type Due, activeAlerts } from "./alerts";
 import type { Alert, Incident } from "./incident";
 import { subjectKey } from "./alert-state";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
@@ -32,16 +32,16 @@ function openIncident(alert: Alert, now: number): Incident {
 }
 
 /** Puts each alert that has come due into the incident of its cause, or opens one for it. */
-export function group({ ledger, due, now }: Desk, kinship: Kinship): void {
-  const incidents = new Map(ledger.incidents.map((incident) => [incident.id, incident]));
-  const causes = everyTrack(ledger)
+export function group({ alertState, due, now }: Evaluation, kinship: Kinship): void {
+  const incidents = new Map(alertState.incidents.map((incident) => [incident.id, incident]));
+  const causes = activeAlerts(alertState)
     .filter(({ rule, track }) => kinship.canExplain(rule) && !track.alreadySo)
     .sort((a, b) => Number(!a.track.fired) - Number(!b.track.fired) || rankOf(a) - rankOf(b));
   const ended = new Map(
-    ledger.incidents.map((incident) => [incident, new Set(incident.alerts.filter((alert) => alert.ended).map(({ key }) => key))]),
+    alertState.incidents.map((incident) => [incident, new Set(incident.alerts.filter((alert) => alert.ended).map(({ key }) => key))]),
   );
   const incidentOn = (key: string, rule?: string): Incident | undefined => {
-    const tracks = Object.entries(ledger.tracks[key] ?? {}).filter(
+    const tracks = Object.entries(alertState.active[key] ?? {}).filter(
       ([id, { fired }]) => fired && QUEUE_RULE_IDS.has(id) && (rule ?? id) === id,
     );
     return incidents.get(tracks[0]?.[1].fired?.incident ?? "");
@@ -52,7 +52,7 @@ export function group({ ledger, due, now }: Desk, kinship: Kinship): void {
     if (onSubject) return onSubject;
     let awaitsCause =
       QUEUE_RULE_IDS.has(alert.rule) &&
-      Object.entries(ledger.tracks[key] ?? {}).some(
+      Object.entries(alertState.active[key] ?? {}).some(
         ([rule, { since }]) => QUEUE_RULE_IDS.has(rule) && rankOf({ rule }) < rankOf(alert) && now - since < OWN_CAUSE_PATIENCE_MS,
       );
     for (const { rule, track } of own.alreadySo ? [] : causes) {
@@ -62,7 +62,7 @@ export function group({ ledger, due, now }: Desk, kinship: Kinship): void {
       awaitsCause = true;
     }
     if (kinship.canExplain(alert.rule)) {
-      const early = ledger.incidents.find(
+      const early = alertState.incidents.find(
         ({ openedAt, alerts: [first] }) => now - openedAt <= LATE_CAUSE_MS && !first.ended && kinship.explains(alert, first),
       );
       if (early) return early;
@@ -93,7 +93,7 @@ export function group({ ledger, due, now }: Desk, kinship: Kinship): void {
       if (before >= 0) home.alerts[before] = alert;
       else home.alerts.push(alert);
     } else {
-      ledger.incidents.push((home = openIncident(alert, now)));
+      alertState.incidents.push((home = openIncident(alert, now)));
       incidents.set(home.id, home);
     }
     track.fired = { incident: home.id, severity: alert.severity, cause: alert.diagnosis.cause };
@@ -104,18 +104,18 @@ export function group({ ledger, due, now }: Desk, kinship: Kinship): void {
 const AFTERMATH_MS = 120_000;
 
 /** Queue alerts that outlive the cause which held them back are trouble of their own: they leave its incident, to be grouped anew. */
-export function releaseSymptoms(desk: Desk): void {
-  const { ledger, now } = desk;
-  for (const incident of ledger.incidents) {
+export function releaseSymptoms(evaluation: Evaluation): void {
+  const { alertState, now } = evaluation;
+  for (const incident of alertState.incidents) {
     const [first, ...causes] = incident.alerts.filter(({ subject }) => subject.kind !== "queue");
     if (!first || ![first, ...causes].every(({ ended }) => ended && now - ended.at >= AFTERMATH_MS)) continue;
     const rest = incident.alerts.filter(({ subject, ended }) => subject.kind === "queue" && ended);
     for (const alert of incident.alerts) {
       const key = subjectKey(alert.subject);
-      const track = ledger.tracks[key]?.[alert.rule];
+      const track = alertState.active[key]?.[alert.rule];
       if (alert.ended || !track) continue;
       track.fired = null;
-      desk.due.push({ key, track, alert });
+      evaluation.due.push({ key, track, alert });
     }
     incident.alerts = [first, ...causes, ...rest];
   }

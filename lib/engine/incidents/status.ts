@@ -1,4 +1,4 @@
-import type { Ledger } from "./alert-state";
+import type { AlertState } from "./alert-state";
 import type { Situation } from "@/lib/engine/baselines/queue/learn";
 import { LOAD_CAUSES } from "@/lib/engine/diagnose/backlog-cause";
 
@@ -7,8 +7,8 @@ const CALM: Situation = { calm: true, trouble: "none", critical: false };
 /** Rules whose alerts say nothing of whether the queue's own cycle is healthy. */
 const SYMPTOMS: readonly string[] = ["near-limit", "depth", "queue-silent", "quorum-at-risk"];
 
-export function situationOf({ tracks }: Ledger, key: string): Situation {
-  const byRule = tracks[key];
+export function situationOf({ active }: AlertState, key: string): Situation {
+  const byRule = active[key];
   if (!byRule) return CALM;
   const situation = { ...CALM };
   for (const [rule, { fired, alreadySo, clearSince }] of Object.entries(byRule)) {

@@ -6,18 +6,18 @@ import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 const MOST_PUBLISHERS = 200;
 
 export function clusterView(facts: ClusterFacts): ClusterView {
-  const { cluster, now, unsettled, sight, nodes, replication, links, traffic, publishers } = facts;
-  const ratesOf = ({ portion }: Counted) => (traffic.current && !unsettled ? portion?.perSecond : null);
+  const { cluster, now, unsettled, reachability, nodes, replication, links, traffic, publishers } = facts;
+  const ratesOf = ({ ratio }: Counted) => (traffic.current && !unsettled ? ratio?.perSecond : null);
   return {
     name: cluster,
     at: now,
-    seenAt: sight.seenAt,
-    problem: sight.problem,
-    overview: sight.overview,
-    blindSpots: sight.blindSpots,
+    seenAt: reachability.seenAt,
+    problem: reachability.problem,
+    overview: reachability.overview,
+    blindSpots: reachability.blindSpots,
     nodes: nodes.current ? nodes.all.map(({ node }) => node) : null,
     links: links.current && links.all ? links.all.map(({ link }) => link) : null,
-    replication: replication && !sight.problem ? replication.sets : null,
+    replication: replication && !reachability.problem ? replication.sets : null,
     publishedPerSecond: ratesOf(traffic.unroutable)?.whole ?? null,
     unroutablePerSecond: ratesOf(traffic.unroutable)?.part ?? null,
     connectionsOpenedPerSecond: ratesOf(traffic.connections)?.part ?? null,

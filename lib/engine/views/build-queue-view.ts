@@ -1,4 +1,4 @@
-import type { Track } from "@/lib/engine/incidents/alert-state";
+import type { ActiveAlert } from "@/lib/engine/incidents/alert-state";
 import { CORE_RULES, type ConsumerView, type CoreRule, type Gauge, type QueueView } from "./queue-view";
 import { shedding } from "@/lib/engine/rules/queue/dead-letter-rate";
 import { stuckChannels } from "@/lib/engine/rules/queue/stuck-consumer";
@@ -7,46 +7,47 @@ import type { FailureShare } from "@/lib/signals/failure-share";
 import { type Context, routesOf, tuningOf } from "@/lib/engine/observe/queue/lookups";
 import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
 import { follow } from "@/lib/engine/observe/queue/sampling";
-import type { Estate, QueueMemory } from "@/lib/engine/observe/queue/state";
+import type { QueueStates, QueueState } from "@/lib/engine/observe/queue/state";
 import { outlookOf } from "@/lib/engine/observe/queue/rates";
 import { roleOf, takesFailures } from "@/lib/engine/observe/queue/role";
 import { type Round, lookAt } from "@/lib/engine/observe/queue/observe";
 import type { Tuning } from "@/lib/engine/rules/resolved-config";
 
-type Tracks = Record<string, Track>;
+type Tracks = Record<string, ActiveAlert>;
 
 const STATES: readonly QueueView["state"][] = ["ok", "unknown", "pending", "warning", "critical"];
 const MOST_CONSUMER_VIEWS = 200;
 
-export function viewsOf(round: Round, estate: Estate, context: Context, cluster: string, now: number): QueueView[] {
-  const view = (memory: QueueMemory, facts: QueueFacts | null): QueueView => viewOf(memory, facts, estate, context, cluster, now);
+export function viewsOf(round: Round, queueStates: QueueStates, context: Context, cluster: string, now: number): QueueView[] {
+  const view = (memory: QueueState, facts: QueueFacts | null): QueueView => viewOf(memory, facts, queueStates, context, cluster, now);
   const views = round.active.map(({ memory, facts }) => view(memory, facts));
   if (round.restyled.length === 0) return views;
   const resting = new Set(round.restyled);
   for (const { memory } of round.active) resting.delete(memory);
   for (const memory of round.gone) resting.delete(memory);
-  for (const memory of resting) views.push(view(memory, estate.blindBecause === null ? restingFacts(memory, estate, context, now) : null));
+  for (const memory of resting)
+    views.push(view(memory, queueStates.blindBecause === null ? restingFacts(memory, queueStates, context, now) : null));
   return views;
 }
 
 /** The facts of a queue that was not looked at, from a copy, so that showing it changes nothing. */
-function restingFacts(memory: QueueMemory, estate: Estate, context: Context, now: number): QueueFacts | null {
+function restingFacts(memory: QueueState, queueStates: QueueStates, context: Context, now: number): QueueFacts | null {
   const copy = { ...memory, activity: memory.activity && structuredClone(memory.activity) };
-  const look = lookAt(memory, now, estate, context);
+  const look = lookAt(memory, now, queueStates, context);
   follow(copy, { ...look, at: now - 1000 });
   const move = follow(copy, { ...look, broken: false });
   return move && factsOf(copy, move, routesOf(context, memory), tuningOf(context, memory));
 }
 
-function stateOf(tracks: (Track | undefined)[], known: boolean): QueueView["state"] {
+function stateOf(tracks: (ActiveAlert | undefined)[], known: boolean): QueueView["state"] {
   if (!tracks.some(Boolean)) return known ? "ok" : "unknown";
   const states: unknown[] = tracks.map((track) => track && (track.fired?.severity ?? "pending"));
   return STATES.findLast((state) => states.includes(state)) ?? "ok";
 }
 
 /** Work that waits for a scaler or a timetable is no cause for a second look until much of the allowance has gone. */
-function isUsualWait(rule: string, { fired }: Track, facts: QueueFacts | null): boolean {
-  const absence = facts?.activity.attendance.absence;
+function isUsualWait(rule: string, { fired }: ActiveAlert, facts: QueueFacts | null): boolean {
+  const absence = facts?.activity.presence.absence;
   return (
     rule === "no-consumers" &&
     !fired &&
@@ -79,7 +80,7 @@ function nearness(gauges: QueueView["gauges"], facts: QueueFacts | null): number
 }
 
 function consumerViews(facts: QueueFacts): ConsumerView[] {
-  const holds = new Map(facts.activity.channelHolds.map((hold) => [hold.channel, hold]));
+  const holds = new Map(facts.activity.channelStalls.map((hold) => [hold.channel, hold]));
   const stuck = new Set(stuckChannels(facts));
   const views = (facts.consumers ?? []).map(({ tag, connection, host, prefetch, manualAck, active, lag, channel }): ConsumerView => {
     const hold = holds.get(channel ?? "");
@@ -106,7 +107,7 @@ function consumerViews(facts: QueueFacts): ConsumerView[] {
 
 /** Configured values are listed too; whoever shows these puts the config first. */
 function learnedOf(
-  { limits, activity: { habits, attendance }, role }: QueueFacts,
+  { limits, activity: { habits, presence }, role }: QueueFacts,
   gauges: QueueView["gauges"],
   shed: FailureShare | undefined,
 ): QueueView["learned"] {
@@ -119,20 +120,27 @@ function learnedOf(
   add(takesFailures(role) ? "dead-letter-rate.per_second" : "dead-letter-rate.warning", gauges["dead-letter-rate"].warning);
   if (shed) add("dead-letter-rate.baseline", shed.baseline);
   else if (habits.failures) add("message-loss.baseline", habits.failures.rejected.mean + habits.failures.dropped.mean);
-  if (attendance.absence) add("no-consumers.for", limits.wait);
+  if (presence.absence) add("no-consumers.for", limits.wait);
   return learned;
 }
 
-const idsOf = (memories: (QueueMemory | null)[]): QueueId[] =>
+const idsOf = (memories: (QueueState | null)[]): QueueId[] =>
   [...new Set(memories)].flatMap((memory) => (memory ? [{ vhost: memory.queue.vhost, name: memory.queue.name }] : []));
 
-function viewOf(memory: QueueMemory, facts: QueueFacts | null, estate: Estate, context: Context, cluster: string, now: number): QueueView {
+function viewOf(
+  memory: QueueState,
+  facts: QueueFacts | null,
+  queueStates: QueueStates,
+  context: Context,
+  cluster: string,
+  now: number,
+): QueueView {
   const { queue } = memory;
   const tuning = tuningOf(context, memory);
   const routes = routesOf(context, memory);
-  const tracks = context.ledger.tracks[memory.key] ?? {};
+  const tracks = context.alertState.active[memory.key] ?? {};
   const { role, reason } = roleOf(memory, routes, tuning.role);
-  const gauge = (id: CoreRule): Gauge => gaugeOf(id, facts, tuning, tracks, estate.blindBecause);
+  const gauge = (id: CoreRule): Gauge => gaugeOf(id, facts, tuning, tracks, queueStates.blindBecause);
   const gauges = {
     "depth-growth": gauge("depth-growth"),
     "unacked-saturation": gauge("unacked-saturation"),

@@ -63,7 +63,7 @@ async function day(hasChurn: boolean) {
     if (tick % (2 * TICKS_AN_HOUR) !== 0) continue;
     collectGarbage();
     const [heap, disk] = [size(process.memoryUsage().heapUsed), size(await usedBytes(db))];
-    hours[tick / TICKS_AN_HOUR] = { "live heap": heap, "queues remembered": count(state.memory.estate.queueCount), store: disk };
+    hours[tick / TICKS_AN_HOUR] = { "live heap": heap, "queues remembered": count(state.memory.queueStates.queueCount), store: disk };
   }
   await sealSeries(db, broker.now + DAY_MS);
   while (await rollUpSeries(db, broker.now + DAY_MS));

@@ -1,8 +1,8 @@
 import {
-  type Portion,
+  type RatioBaseline,
   type Reading,
-  type Surge,
-  followPortion,
+  type Anomaly,
+  trackRatio,
   hasBecomeNormal,
   learnFrom,
   startAfresh,
@@ -10,55 +10,55 @@ import {
 import { within } from "@/lib/engine/observe/cluster/nodes";
 import { type LostBinding, type Routes, lostBefore, unsubscribedPerSecond } from "@/lib/engine/observe/cluster/routes";
 
-/** A surge of unroutable publishes, and what shows that it is more than events which nobody subscribes to. */
+/** An anomaly of unroutable publishes, and what shows that it is more than events which nobody subscribes to. */
 export type Loss = { proof: "binding"; bindings: LostBinding[] } | { proof: "displaced" | "none" };
 
-/** With a binding gone, even a slow publisher's next message carries the surge on. */
+/** With a binding gone, even a slow publisher's next message carries the anomaly on. */
 const SLOW_PUBLISHER_SECONDS = 300;
 const TAIL_SECONDS = 60;
 const REREAD_SECONDS = 20;
 const SUSTAINED_SECONDS = 14;
 const DISPLACED_SECONDS = 19;
 
-const usuallyRouted = ({ usualPart, usualWhole }: Portion): boolean => usualPart.mean <= usualWhole.mean / 1000;
+const usuallyRouted = ({ usualPart, usualWhole }: RatioBaseline): boolean => usualPart.mean <= usualWhole.mean / 1000;
 
-const hasDisplaced = ({ displacedSeconds, activeSeconds }: Surge): boolean =>
+const hasDisplaced = ({ displacedSeconds, activeSeconds }: Anomaly): boolean =>
   displacedSeconds >= Math.max(DISPLACED_SECONDS, activeSeconds / 2);
 
 /** Whether a lost binding is, or has just been, behind it: the counters run on for a while after one is restored. */
-export const isBlamed = ({ blamedAt }: Surge, now: number): boolean => within(TAIL_SECONDS, blamedAt, now);
+export const isBlamed = ({ blamedAt }: Anomaly, now: number): boolean => within(TAIL_SECONDS, blamedAt, now);
 
 /** For one channel's publishes, or with a null vhost the whole cluster's. */
-export function lossIn(portion: Portion, routes: Routes, vhost: string | null): Loss | null {
-  const { surge } = portion;
-  if (!surge) return null;
-  const bindings = lostBefore(routes, surge.since, vhost);
-  const beyondDoubt = usuallyRouted(portion) ? surge.part > 1 : surge.activeSeconds >= SUSTAINED_SECONDS;
+export function lossIn(ratio: RatioBaseline, routes: Routes, vhost: string | null): Loss | null {
+  const { anomaly } = ratio;
+  if (!anomaly) return null;
+  const bindings = lostBefore(routes, anomaly.since, vhost);
+  const beyondDoubt = usuallyRouted(ratio) ? anomaly.part > 1 : anomaly.activeSeconds >= SUSTAINED_SECONDS;
   // Until the bindings have been read again, the one that went last may not be known yet.
-  const informed = (routes.readAt ?? 0) >= surge.since || !within(REREAD_SECONDS, surge.since, portion.at);
+  const informed = (routes.readAt ?? 0) >= anomaly.since || !within(REREAD_SECONDS, anomaly.since, ratio.at);
   if (bindings.length > 0 && beyondDoubt && informed) return { proof: "binding", bindings };
-  if (isBlamed(surge, portion.at)) return null;
-  if (hasDisplaced(surge)) return { proof: "displaced" };
-  return surge.large ? { proof: "none" } : null;
+  if (isBlamed(anomaly, ratio.at)) return null;
+  if (hasDisplaced(anomaly)) return { proof: "displaced" };
+  return anomaly.large ? { proof: "none" } : null;
 }
 
-/** Moves unroutable publishes on by one reading, and learns from all that is no loss. Gives a harmless surge that has just ended. */
-export function followRouting(portion: Portion, reading: Reading, routes: Routes, vhost: string | null): Surge | null {
-  const { surge } = portion;
-  if (!surge) return followPortion(portion, reading);
+/** Moves unroutable publishes on by one reading, and learns from all that is no loss. Gives a harmless anomaly that has just ended. */
+export function followRouting(ratio: RatioBaseline, reading: Reading, routes: Routes, vhost: string | null): Anomaly | null {
+  const { anomaly } = ratio;
+  if (!anomaly) return trackRatio(ratio, reading);
 
-  const bindings = lostBefore(routes, surge.since, vhost);
-  const slow = bindings.length > 0 && usuallyRouted(portion);
-  const ended = followPortion(portion, slow ? { ...reading, pauseSeconds: SLOW_PUBLISHER_SECONDS } : reading);
-  for (const binding of bindings) binding.blamedAt = surge.blamedAt = reading.at;
-  if (isBlamed(surge, reading.at)) return null;
+  const bindings = lostBefore(routes, anomaly.since, vhost);
+  const slow = bindings.length > 0 && usuallyRouted(ratio);
+  const ended = trackRatio(ratio, slow ? { ...reading, pauseSeconds: SLOW_PUBLISHER_SECONDS } : reading);
+  for (const binding of bindings) binding.blamedAt = anomaly.blamedAt = reading.at;
+  if (isBlamed(anomaly, reading.at)) return null;
   if (ended) {
-    learnFrom(portion, ended);
+    learnFrom(ratio, ended);
     return hasDisplaced(ended) ? null : ended;
   }
-  const excess = (portion.perSecond?.part ?? 0) - surge.expectedPerSecond;
-  const unsubscribed = unsubscribedPerSecond(routes, surge.since);
+  const excess = (ratio.perSecond?.part ?? 0) - anomaly.expectedPerSecond;
+  const unsubscribed = unsubscribedPerSecond(routes, anomaly.since);
   const subscriberLeft = unsubscribed > 0 && unsubscribed * 3 >= excess;
-  if (subscriberLeft || (hasBecomeNormal(surge, reading.at) && !hasDisplaced(surge))) startAfresh(portion);
+  if (subscriberLeft || (hasBecomeNormal(anomaly, reading.at) && !hasDisplaced(anomaly))) startAfresh(ratio);
   return null;
 }

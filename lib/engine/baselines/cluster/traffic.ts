@@ -1,7 +1,15 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { type Episodes, addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
-import type { Portion, Reading } from "@/lib/signals/ratio-baseline";
-import { followPortion, hasBecomeNormal, learnFrom, newPortion, rebase, startAfresh, surgeSeconds } from "@/lib/signals/ratio-baseline";
+import type { RatioBaseline, Reading } from "@/lib/signals/ratio-baseline";
+import {
+  trackRatio,
+  hasBecomeNormal,
+  learnFrom,
+  newRatioBaseline,
+  rebase,
+  startAfresh,
+  anomalySeconds,
+} from "@/lib/signals/ratio-baseline";
 import type { Publisher } from "@/lib/engine/observe/cluster/publishers";
 import type { Routes } from "@/lib/engine/observe/cluster/routes";
 import { followRouting } from "./routing-loss";
@@ -17,29 +25,29 @@ export interface Traffic {
 
 export interface Counted {
   /** Null while the broker gives no such counter. */
-  portion: Portion | null;
-  /** The large surges that ended by themselves. */
+  ratio: RatioBaseline | null;
+  /** The large anomalies that ended by themselves. */
   episodes: Episodes;
 }
 
-const newCounted = (): Counted => ({ portion: null, episodes: newEpisodes() });
+const newCounted = (): Counted => ({ ratio: null, episodes: newEpisodes() });
 
 export const newTraffic = (): Traffic => ({ current: false, unroutable: newCounted(), connections: newCounted(), channels: newCounted() });
 
 const LONGER_THAN_BEFORE = 1.5;
 
-/** How long the present surge may last, going by those that ended by themselves at this time of day. */
-export function excusedSeconds({ portion, episodes }: Counted, now: number): number {
-  return portion?.surge ? LONGER_THAN_BEFORE * normalSeconds(episodes, now, (now - portion.surge.since) / 1000) : 0;
+/** How long the present anomaly may last, going by those that ended by themselves at this time of day. */
+export function excusedSeconds({ ratio, episodes }: Counted, now: number): number {
+  return ratio?.anomaly ? LONGER_THAN_BEFORE * normalSeconds(episodes, now, (now - ratio.anomaly.since) / 1000) : 0;
 }
 
-export interface Surroundings {
+export interface TrafficContext {
   publishers: Publisher[];
   routes: Routes;
   unsettled: boolean;
 }
 
-export function observeTraffic(traffic: Traffic, overview: Snapshot["overview"], { publishers, routes, unsettled }: Surroundings): void {
+export function observeTraffic(traffic: Traffic, overview: Snapshot["overview"], { publishers, routes, unsettled }: TrafficContext): void {
   traffic.current = isCurrent(overview, traffic.current);
   if (overview.status !== "seen") return;
   const { at, value } = overview;
@@ -49,11 +57,11 @@ export function observeTraffic(traffic: Traffic, overview: Snapshot["overview"],
   if (value.published === null) return;
 
   const reading = { at, part: value.unroutable ?? 0, whole, explainedPerSecond: 0 };
-  const portion = (traffic.unroutable.portion ??= newPortion(reading));
-  if (unsettled) return rebase(portion, reading);
-  reading.explainedPerSecond = habitualPerSecond(publishers, portion.surge?.since ?? at);
-  const ended = followRouting(portion, reading, routes, null);
-  if (ended?.large) addEpisode(traffic.unroutable.episodes, ended.since, surgeSeconds(ended), "timed");
+  const ratio = (traffic.unroutable.ratio ??= newRatioBaseline(reading));
+  if (unsettled) return rebase(ratio, reading);
+  reading.explainedPerSecond = habitualPerSecond(publishers, ratio.anomaly?.since ?? at);
+  const ended = followRouting(ratio, reading, routes, null);
+  if (ended?.large) addEpisode(traffic.unroutable.episodes, ended.since, anomalySeconds(ended), "timed");
 }
 
 const ESTABLISHED_MS = 30_000;
@@ -62,18 +70,18 @@ const ESTABLISHED_MS = 30_000;
 function habitualPerSecond(publishers: Publisher[], since: number): number {
   let perSecond = 0;
   for (const { firstSeenAt, unroutable } of publishers) {
-    if (!unroutable.surge && since - firstSeenAt >= ESTABLISHED_MS) perSecond += unroutable.perSecond?.part ?? 0;
+    if (!unroutable.anomaly && since - firstSeenAt >= ESTABLISHED_MS) perSecond += unroutable.perSecond?.part ?? 0;
   }
   return perSecond;
 }
 
 function followChurn(counted: Counted, reading: Reading, unsettled: boolean): void {
-  const portion = (counted.portion ??= newPortion(reading));
-  if (unsettled) return rebase(portion, reading);
-  const ended = followPortion(portion, reading);
-  if (ended?.large) addEpisode(counted.episodes, ended.since, surgeSeconds(ended), "suspect");
-  else if (ended) learnFrom(portion, ended);
-  else if (portion.surge && hasBecomeNormal(portion.surge, reading.at)) startAfresh(portion);
+  const ratio = (counted.ratio ??= newRatioBaseline(reading));
+  if (unsettled) return rebase(ratio, reading);
+  const ended = trackRatio(ratio, reading);
+  if (ended?.large) addEpisode(counted.episodes, ended.since, anomalySeconds(ended), "suspect");
+  else if (ended) learnFrom(ratio, ended);
+  else if (ratio.anomaly && hasBecomeNormal(ratio.anomaly, reading.at)) startAfresh(ratio);
 }
 
 /** A smaller fall may be no more than an older reply, from another node behind a load balancer. */
@@ -81,6 +89,6 @@ const A_NODES_SHARE = 0.1;
 
 /** Whether the count of connections ever opened, a sum over the nodes that answer, has lost one of them. */
 export function totalsFell({ connections }: Traffic, overview: Snapshot["overview"]): boolean {
-  const before = connections.portion?.partTotal ?? 0;
+  const before = connections.ratio?.partTotal ?? 0;
   return overview.status === "seen" && (overview.value.connectionsOpened ?? Infinity) < before * (1 - A_NODES_SHARE);
 }

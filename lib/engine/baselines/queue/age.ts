@@ -1,6 +1,6 @@
-import type { Hold } from "@/lib/signals/ack-stall";
+import type { AckStall } from "@/lib/signals/ack-stall";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/window";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { QueueFacts } from "./facts";
 import type { Activity } from "@/lib/engine/observe/queue/state";
 
@@ -15,9 +15,9 @@ function byDepthAlone(inOrder: Age, { standingSeconds }: Activity): Age {
 }
 
 function stragglerAge({ activity, clients: { sharedChannels }, limits }: Evidence, inOrder: Age): Age | null {
-  const { hold, channelHolds, loopSeconds, habits } = activity;
-  let longest: Hold = hold;
-  for (const other of channelHolds) if (other.seconds > longest.seconds && !sharedChannels.has(other.channel)) longest = other;
+  const { stall, channelStalls, loopSeconds, habits } = activity;
+  let longest: AckStall = stall;
+  for (const other of channelStalls) if (other.seconds > longest.seconds && !sharedChannels.has(other.channel)) longest = other;
   if (habits.schedules) return null;
   if (loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
     // Many messages that are each retried once look just like one that is retried for ever.

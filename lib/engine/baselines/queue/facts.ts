@@ -11,7 +11,7 @@ import type { Clients } from "@/lib/engine/observe/queue/clients";
 import type { Move } from "@/lib/engine/observe/queue/sampling";
 import type { Situation } from "./learn";
 import { type Limits, limitsOf } from "./limits";
-import type { Activity, QueueMemory } from "@/lib/engine/observe/queue/state";
+import type { Activity, QueueState } from "@/lib/engine/observe/queue/state";
 import { isOnlyPolled, roleOf } from "@/lib/engine/observe/queue/role";
 import type { Routes } from "@/lib/engine/observe/queue/routes";
 import type { Tuning } from "@/lib/engine/rules/resolved-config";
@@ -52,7 +52,7 @@ function countActive({ consumers: count, settings }: Queue, consumers: readonly 
   return Math.max(1, consumers?.filter(({ active }) => active).length ?? 1);
 }
 
-export function factsOf(memory: QueueMemory, { look, activity, sample, ageInOrder }: Move, routes: Routes, tuning: Tuning): QueueFacts {
+export function factsOf(memory: QueueState, { look, activity, sample, ageInOrder }: Move, routes: Routes, tuning: Tuning): QueueFacts {
   const { queue } = memory;
   const { consumers, clients, situation } = look;
   const { role } = roleOf(memory, routes, tuning.role);

@@ -94,7 +94,7 @@ export function learnBacklog(
     trouble: "none",
   });
   backlog.seconds += seconds;
-  backlog.trouble = worse(backlog.trouble, activity.attendance.absence?.after === "busy" ? "fault" : trouble);
+  backlog.trouble = worse(backlog.trouble, activity.presence.absence?.after === "busy" ? "fault" : trouble);
   backlog.peakArrivalsPerSecond = Math.max(backlog.peakArrivalsPerSecond, arrivalsPerSecond);
   if (depth > backlog.peak) Object.assign(backlog, { peak: depth, risingSeconds: backlog.seconds });
 

@@ -1,7 +1,7 @@
 import type { Role, RuleOverrides } from "@/lib/config/policy";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { normalSeconds } from "@/lib/signals/episodes";
-import { holdLimitSeconds } from "@/lib/signals/ack-stall";
+import { stallLimitSeconds } from "@/lib/signals/ack-stall";
 import type { Activity, Habits } from "@/lib/engine/observe/queue/state";
 
 /** How long each thing may last on this queue: as configured, or else as learned. All are in seconds. */
@@ -27,7 +27,7 @@ const WARN_AT_SHARE_OF_TIMEOUT = 0.9;
 /** Normal is the longest seen, which the next can well exceed. */
 const MARGIN = 2;
 
-function waitLimit({ attendance: { absence }, habits }: Activity, role: Role, now: number): number {
+function waitLimit({ presence: { absence }, habits }: Activity, role: Role, now: number): number {
   const waited = absence?.waitedSeconds ?? 0;
   if (absence?.after === "busy") return Math.max(DEPLOY_SECONDS, normalSeconds(habits.outages, now, waited) * 1.25);
   const usual = normalSeconds(habits.waits, now, waited);
@@ -41,13 +41,13 @@ function consumerTimeout({ settings }: Queue, longestHold: number): number | nul
 }
 
 function holdLimit(habits: Habits, longest: number, sharedAmong: number, timeout: number | null): number {
-  const learned = holdLimitSeconds(longest, habits.holdsSeen, habits.arrivalsPerSecond.mean / sharedAmong, habits.busyShare.mean);
+  const learned = stallLimitSeconds(longest, habits.holdsSeen, habits.arrivalsPerSecond.mean / sharedAmong, habits.busyShare.mean);
   return Math.min(learned, (timeout ?? Infinity) * WARN_AT_SHARE_OF_TIMEOUT);
 }
 
 export function limitsOf(queue: Queue, activity: Activity, role: Role, rules: RuleOverrides, now: number): Limits {
-  const { habits, hold, backlog, oldSpell } = activity;
-  const longestHold = normalSeconds(habits.holds, now, hold.seconds);
+  const { habits, stall, backlog, oldSpell } = activity;
+  const longestHold = normalSeconds(habits.holds, now, stall.seconds);
   const timeout = consumerTimeout(queue, longestHold);
   const wait = waitLimit(activity, role, now);
   const usualDrain = normalSeconds(habits.drains, now, backlog?.seconds ?? 0);

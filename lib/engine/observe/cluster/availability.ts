@@ -28,7 +28,7 @@ interface Members {
   lost: string[];
   justBack: string[];
   /** A queue's own `state` can be believed. */
-  calm: boolean;
+  settled: boolean;
 }
 
 export const newAvailability = (): Availability => ({ current: false, listed: false, impaired: [] });
@@ -51,7 +51,7 @@ export function observeAvailability(availability: Availability, part: Snapshot["
     justBack: nodes.all
       .filter(({ lostAt, changedAt }) => lostAt === null && within(LAG_SECONDS, changedAt, at))
       .map(({ node }) => node.name),
-    calm: !within(LAG_SECONDS, nodes.changedAt, at),
+    settled: !within(LAG_SECONDS, nodes.changedAt, at),
   };
   const known = new Map(availability.impaired.map((queue) => [keyOf(queue.vhost, queue.name), queue]));
   const impaired: Impaired[] = [];
@@ -76,7 +76,7 @@ const hasStopped = (state: Queue["state"]): state is "down" | "crashed" | "minor
 const isSound = ({ state, members, online }: Queue): boolean =>
   !hasStopped(state) && (online?.length ?? Infinity) >= (members?.length ?? 0);
 
-function faultOf(queue: Queue, { lost, justBack, calm }: Members): Fault | null {
+function faultOf(queue: Queue, { lost, justBack, settled }: Members): Fault | null {
   if (lost.length === 0 && isSound(queue)) return null;
   const { state, node, members, online } = queue;
   const stopped = hasStopped(state);
@@ -90,6 +90,6 @@ function faultOf(queue: Queue, { lost, justBack, calm }: Members): Fault | null 
   }
   const spare = holders.length - missing.length - majorityOf(holders.length);
   if (spare < 0) return { kind: "minority", ...found };
-  if (stopped && calm) return { kind: state, ...found };
+  if (stopped && settled) return { kind: state, ...found };
   return spare === 0 && missing.length > 0 ? { kind: "at-risk", ...found } : null;
 }

@@ -5,12 +5,12 @@ import { type Nodes, lostNodes, newNodes, observeNodes, within } from "./nodes";
 import { type Publishers, newPublishers, observePublishers } from "./publishers";
 import { type Replication, replicationOf } from "./replication";
 import { type Routes, forgetLost, newRoutes, observeRoutes } from "./routes";
-import { type Sight, newSight, observeSight } from "./reachability";
+import { type Reachability, newReachability, observeReachability } from "./reachability";
 import { type Traffic, newTraffic, observeTraffic, totalsFell } from "@/lib/engine/baselines/cluster/traffic";
 
 /** What the cluster rules remember between ticks: plain JSON. */
 export interface ClusterMemory {
-  sight: Sight;
+  reachability: Reachability;
   nodes: Nodes;
   availability: Availability;
   replication: Replication | null;
@@ -31,7 +31,7 @@ export interface ClusterFacts extends ClusterMemory {
 const SETTLE_SECONDS = 30;
 
 export const newClusterMemory = (): ClusterMemory => ({
-  sight: newSight(),
+  reachability: newReachability(),
   nodes: newNodes(),
   availability: newAvailability(),
   replication: null,
@@ -42,8 +42,8 @@ export const newClusterMemory = (): ClusterMemory => ({
 });
 
 export function observeCluster(memory: ClusterMemory, snapshot: Snapshot, now: number): ClusterFacts {
-  const { sight, nodes, availability, routes, publishers, traffic, links } = memory;
-  observeSight(sight, snapshot, now);
+  const { reachability, nodes, availability, routes, publishers, traffic, links } = memory;
+  observeReachability(reachability, snapshot, now);
   observeNodes(nodes, snapshot.nodes);
   // This is the only sign that a node has left where they are hidden, or where one that is split off still adds to the totals.
   if ((!nodes.current || lostNodes(nodes).length > 0) && totalsFell(traffic, snapshot.overview)) nodes.changedAt = now;
@@ -57,5 +57,5 @@ export function observeCluster(memory: ClusterMemory, snapshot: Snapshot, now: n
   observeTraffic(traffic, snapshot.overview, { publishers: publishers.all, routes, unsettled });
   if (snapshot.overview.status === "seen" && !unsettled) forgetLost(routes, now);
   observeLinks(links, snapshot.links);
-  return { sight, nodes, availability, replication, routes, publishers, traffic, links, cluster: snapshot.cluster, now, unsettled };
+  return { reachability, nodes, availability, replication, routes, publishers, traffic, links, cluster: snapshot.cluster, now, unsettled };
 }

@@ -1,5 +1,5 @@
 import type { Channel, Connection, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { type Portion, newPortion } from "@/lib/signals/ratio-baseline";
+import { type RatioBaseline, newRatioBaseline } from "@/lib/signals/ratio-baseline";
 import type { Routes } from "./routes";
 import { followRouting } from "@/lib/engine/baselines/cluster/routing-loss";
 import { isCurrent } from "./reachability";
@@ -26,7 +26,7 @@ export interface Publisher extends OfChannel {
   movedAt: number | null;
   /** Since when it has had unconfirmed publishes and no confirm. */
   waitingSince: number | null;
-  unroutable: Portion;
+  unroutable: RatioBaseline;
 }
 
 const SLOWEST_REFRESH_SECONDS = 60;
@@ -67,7 +67,7 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number,
     let publisher = known.get(channel.name);
     if (channel.publish !== null) {
       const reading = { at, part: channel.unroutable ?? 0, whole: channel.publish };
-      publisher ??= newPublisher(channel, newPortion(reading));
+      publisher ??= newPublisher(channel, newRatioBaseline(reading));
       if (channel.publish > publisher.unroutable.wholeTotal) {
         if (publisher.movedAt !== null) shortestGapSeconds = Math.min(shortestGapSeconds, (at - publisher.movedAt) / 1000);
         publisher.movedAt = at;
@@ -82,7 +82,10 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number,
   publishers.refreshSeconds = Math.min(shortestGapSeconds, publishers.refreshSeconds + 1, SLOWEST_REFRESH_SECONDS);
 }
 
-function newPublisher({ name, vhost, connection, host, node, confirms, unconfirmed, confirm }: Channel, unroutable: Portion): Publisher {
+function newPublisher(
+  { name, vhost, connection, host, node, confirms, unconfirmed, confirm }: Channel,
+  unroutable: RatioBaseline,
+): Publisher {
   const history = { label: null, firstSeenAt: unroutable.at, movedAt: null, waitingSince: null, unroutable };
   return { name, vhost, connection, host, node, confirms, unconfirmed, confirm, ...history };
 }

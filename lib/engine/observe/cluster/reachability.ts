@@ -1,7 +1,7 @@
 import type { BlindSpot, Overview, Part, Problem, Snapshot } from "@/lib/rabbitmq/snapshot";
 
 /** How well Thump sees the cluster. */
-export interface Sight {
+export interface Reachability {
   /** When the broker last listed its queues. */
   seenAt: number | null;
   /** Why it does not list them now. */
@@ -12,18 +12,24 @@ export interface Sight {
   blindSpots: BlindSpot[];
 }
 
-export const newSight = (): Sight => ({ seenAt: null, problem: null, unreachableSince: null, overview: null, blindSpots: [] });
+export const newReachability = (): Reachability => ({
+  seenAt: null,
+  problem: null,
+  unreachableSince: null,
+  overview: null,
+  blindSpots: [],
+});
 
-export function observeSight(sight: Sight, snapshot: Snapshot, now: number): void {
+export function observeReachability(reachability: Reachability, snapshot: Snapshot, now: number): void {
   const { overview, queues, nodes, channels, connections, consumers } = snapshot;
-  if (queues.status === "seen") sight.seenAt = queues.at;
-  if (queues.status !== "not-asked") sight.problem = queues.status === "failed" ? queues.problem : null;
-  if (overview.status === "seen") sight.overview = overview.value;
-  sight.blindSpots = snapshot.blindSpots;
+  if (queues.status === "seen") reachability.seenAt = queues.at;
+  if (queues.status !== "not-asked") reachability.problem = queues.status === "failed" ? queues.problem : null;
+  if (overview.status === "seen") reachability.overview = overview.value;
+  reachability.blindSpots = snapshot.blindSpots;
 
   const answered = [overview, queues, nodes, channels, connections, consumers].some(({ status }) => status === "seen");
-  if (answered) sight.unreachableSince = null;
-  else if (sight.problem) sight.unreachableSince ??= now;
+  if (answered) reachability.unreachableSince = null;
+  else if (reachability.problem) reachability.unreachableSince ??= now;
 }
 
 /** Whether what was last seen of a part still stands. */

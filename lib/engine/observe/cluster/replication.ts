@@ -8,13 +8,13 @@ export interface Replication {
   sets: ReplicaSet[];
 }
 
-const FRESH_SECONDS = { calm: 30, afterChange: 60 };
+const FRESH_SECONDS = { settled: 30, afterChange: 60 };
 const MOST = { sets: 50, examples: 3 };
 
 export function replicationOf(before: Replication | null, part: Snapshot["queues"], nodes: Nodes): Replication | null {
   if (part.status !== "seen" || !part.value.complete) return before;
   const { at } = part;
-  if (before && within(FRESH_SECONDS.calm, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
+  if (before && within(FRESH_SECONDS.settled, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
   const lost = lostNodes(nodes).map(({ node }) => node.name);
   const digits = new Map<string, number>();
   const sets = new Map<number, ReplicaSet>();

@@ -16,7 +16,7 @@ export interface LostBinding extends Binding {
   /** It was removed between these two times. */
   lastSeenAt: number;
   missedAt: number;
-  /** When a surge was last put down to it, which keeps it from being forgotten. */
+  /** When an anomaly was last put down to it, which keeps it from being forgotten. */
   blamedAt: number | null;
   /** It is kept all the same, so that the blame does not pass to one that went earlier. */
   restored: boolean;
@@ -43,7 +43,7 @@ export function observeRoutes(routes: Routes, { queues, topology }: Snapshot): v
   }
 }
 
-/** To be called once the surges have had their say, so that a spell in which Thump saw nothing forgets nothing. */
+/** To be called once the anomalies have had their say, so that a spell in which Thump saw nothing forgets nothing. */
 export function forgetLost(routes: Routes, now: number): void {
   if (routes.lost.length > 0) routes.lost = routes.lost.filter(({ missedAt, blamedAt }) => now - (blamedAt ?? missedAt) < BLAME_MS.binding);
 }

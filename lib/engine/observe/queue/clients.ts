@@ -2,12 +2,12 @@ import { addTo } from "@/lib/text/grouping";
 import type { Channel, Connection, Consumer } from "@/lib/rabbitmq/snapshot";
 import { celeryConnections } from "@/lib/signals/celery";
 import { queueKey } from "@/lib/signals/queue-key";
-import type { Estate, QueueMemory } from "./state";
+import type { QueueStates, QueueState } from "./state";
 
 /** Who is connected, indexed for look-up. */
 export interface Clients {
   /** The lists that were indexed. */
-  from: Pick<Estate, "consumers" | "channels" | "channelsAt" | "connections">;
+  from: Pick<QueueStates, "consumers" | "channels" | "channelsAt" | "connections">;
   byQueue: ReadonlyMap<string, Consumer[]>;
   channels: ReadonlyMap<string, Channel>;
   connections: ReadonlyMap<string, Connection>;
@@ -37,7 +37,7 @@ function indexConsumers(consumers: readonly Consumer[] | null): Pick<Clients, "b
 }
 
 /** Indexes only the lists that are not the very ones behind `before`. */
-export function clientsOf({ consumers, channels, channelsAt, connections }: Estate, before: Clients | null): Clients {
+export function clientsOf({ consumers, channels, channelsAt, connections }: QueueStates, before: Clients | null): Clients {
   const { byQueue, sharedChannels, celery } = before?.from.consumers === consumers ? before : indexConsumers(consumers);
   return {
     from: { consumers, channels, channelsAt, connections },
@@ -52,7 +52,7 @@ export function clientsOf({ consumers, channels, channelsAt, connections }: Esta
 const NOBODY: readonly Consumer[] = [];
 
 /** Null where the broker does not say. */
-export function consumersOf({ byQueue }: Clients, { key, queue }: QueueMemory): readonly Consumer[] | null {
+export function consumersOf({ byQueue }: Clients, { key, queue }: QueueState): readonly Consumer[] | null {
   return byQueue.get(key) ?? (queue.consumers === 0 ? NOBODY : null);
 }
 

@@ -1,6 +1,6 @@
 import type { Part, Queue, QueueListing, QueueSettings, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { sameCounters } from "@/lib/signals/window";
-import type { Estate, QueueMemory } from "./state";
+import type { QueueStates, QueueState } from "./state";
 
 function latest<Value>(part: Part<Value>, before: Value | null): Value | null {
   if (part.status === "not-asked") return before;
@@ -8,15 +8,15 @@ function latest<Value>(part: Part<Value>, before: Value | null): Value | null {
 }
 
 /** Keeps the parts that the queues are judged with. Gives whether there is a new topology. */
-export function noteParts(estate: Estate, snapshot: Snapshot): boolean {
-  estate.consumers = latest(snapshot.consumers, estate.consumers);
-  estate.channels = latest(snapshot.channels, estate.channels);
-  if (snapshot.channels.status === "seen") estate.channelsAt = snapshot.channels.at;
+export function noteParts(queueStates: QueueStates, snapshot: Snapshot): boolean {
+  queueStates.consumers = latest(snapshot.consumers, queueStates.consumers);
+  queueStates.channels = latest(snapshot.channels, queueStates.channels);
+  if (snapshot.channels.status === "seen") queueStates.channelsAt = snapshot.channels.at;
   // Protocols and bindings hardly change, so the last known ones beat none.
-  estate.connections = latest(snapshot.connections, estate.connections) ?? estate.connections;
-  const before = estate.topology;
-  estate.topology = latest(snapshot.topology, before) ?? before;
-  return estate.topology !== before;
+  queueStates.connections = latest(snapshot.connections, queueStates.connections) ?? queueStates.connections;
+  const before = queueStates.topology;
+  queueStates.topology = latest(snapshot.topology, before) ?? before;
+  return queueStates.topology !== before;
 }
 
 export function sameRouting(a: Queue, b: Queue): boolean {
@@ -48,14 +48,19 @@ export function sameMakeUp(a: Queue, b: Queue): boolean {
 const LISTINGS_TO_BE_GONE = 2;
 
 /** Forgets the queues that two complete listings in a row have lacked, and gives them. */
-export function forgetAbsent(estate: Estate, { complete, rows }: QueueListing, { blindSpots }: Snapshot, at: number): QueueMemory[] {
-  if (!complete || rows.length === estate.queueCount) return [];
-  // A vhost that Thump has lost sight of lists as empty.
+export function forgetAbsent(
+  queueStates: QueueStates,
+  { complete, rows }: QueueListing,
+  { blindSpots }: Snapshot,
+  at: number,
+): QueueState[] {
+  if (!complete || rows.length === queueStates.queueCount) return [];
+  // A vhost that Thump has can no longer see lists as empty.
   const visible = blindSpots.some(({ hidesQueues }) => hidesQueues) ? new Set(rows.map(({ vhost }) => vhost)) : null;
-  const gone = Object.values(estate.queues).filter(
+  const gone = Object.values(queueStates.queues).filter(
     (memory) => memory.listedAt !== at && (visible?.has(memory.queue.vhost) ?? true) && ++memory.absences >= LISTINGS_TO_BE_GONE,
   );
-  for (const { key } of gone) delete estate.queues[key];
-  estate.queueCount -= gone.length;
+  for (const { key } of gone) delete queueStates.queues[key];
+  queueStates.queueCount -= gone.length;
   return gone;
 }

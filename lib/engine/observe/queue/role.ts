@@ -1,6 +1,6 @@
 import type { Configured, Role } from "@/lib/config/policy";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
-import type { QueueMemory } from "./state";
+import type { QueueState } from "./state";
 import type { Routes } from "./routes";
 
 export interface Casting {
@@ -23,7 +23,7 @@ const ERROR_NAME = /[._:-](errors?|skipped|failed|dlq|dead([._-]?letters?)?|pois
 const DELAY_NAME = /(^|[._:-])(delay(ed)?|retry|wait|backoff|later)([._:\d-]|$)/i;
 const TEMPORARY_NAME = /^amq\.gen-|^celeryev\.|\.celery\.pidbox$/;
 
-function wasEverConsumed({ queue: { consumers, counters }, activity }: QueueMemory): boolean {
+function wasEverConsumed({ queue: { consumers, counters }, activity }: QueueState): boolean {
   return Boolean(consumers || counters.deliver || counters.deliverNoAck || activity?.habits.hadConsumers);
 }
 
@@ -36,19 +36,19 @@ export function isOnlyPolled({ counters, type }: Queue): boolean {
   return !counters.deliver && !counters.deliverNoAck && gets >= FEWEST_GETS;
 }
 
-function isPolled({ queue, activity }: QueueMemory): boolean {
+function isPolled({ queue, activity }: QueueState): boolean {
   return isOnlyPolled(queue) || (!queue.consumers && (activity?.habits.getsSeen ?? 0) >= FEWEST_GETS);
 }
 
 /** A TTL can also be set on each message, which only the name hints at. */
-function isDelay(memory: QueueMemory): boolean {
+function isDelay(memory: QueueState): boolean {
   const { name, settings } = memory.queue;
   if (settings.deadLetterExchange === null || wasEverConsumed(memory) || isPolled(memory)) return false;
   return settings.ttlSeconds !== null || DELAY_NAME.test(name);
 }
 
 /** Topology and behaviour decide. A name counts only where it is a framework's, or where nothing consumes the queue. */
-export function roleOf(memory: QueueMemory, routes: Routes, configured: Configured<Role> | undefined): Casting {
+export function roleOf(memory: QueueState, routes: Routes, configured: Configured<Role> | undefined): Casting {
   if (configured) return { role: configured.value, reason: `set in ${configured.origin.file}:${configured.origin.line}` };
   const { name, type, settings, counters } = memory.queue;
   if (type === "stream") return STREAM;

@@ -1,15 +1,15 @@
 import type { Topology } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
-import type { Estate, QueueMemory } from "./state";
+import type { QueueStates, QueueState } from "./state";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 
 /** Where a queue's failures go, and whose it takes. */
 export interface Routes {
-  deadLettersTo: QueueMemory[];
-  deadLettersFrom: QueueMemory[];
+  deadLettersTo: QueueState[];
+  deadLettersFrom: QueueState[];
   /** Queues that its consumers republish failures to; and, on such a queue, the one that it serves. */
-  errorQueues: QueueMemory[];
-  errorSource: QueueMemory | null;
+  errorQueues: QueueState[];
+  errorSource: QueueState | null;
 }
 
 const noRoutes = (): Routes => ({ deadLettersTo: [], deadLettersFrom: [], errorQueues: [], errorSource: null });
@@ -25,19 +25,22 @@ const MOST_TARGETS = 20;
 const ERROR_QUEUE_OF = /^(?:(.+)[._:-](?:errors?|skipped|dlq|dead[._-]?letters?|poison|parking[._-]?lot)|error\.(.+))$/i;
 
 /** Only queues with a route are in the map. `configuredSource` gives the `source:` that the config names for a queue. */
-export function findRoutes(estate: Estate, configuredSource: (memory: QueueMemory) => string | undefined): Map<QueueMemory, Routes> {
-  const routes = new Map<QueueMemory, Routes>();
-  const routesOf = (memory: QueueMemory): Routes => {
+export function findRoutes(
+  queueStates: QueueStates,
+  configuredSource: (memory: QueueState) => string | undefined,
+): Map<QueueState, Routes> {
+  const routes = new Map<QueueState, Routes>();
+  const routesOf = (memory: QueueState): Routes => {
     const found = routes.get(memory) ?? noRoutes();
     routes.set(memory, found);
     return found;
   };
-  const topology = estate.topology ?? NO_TOPOLOGY;
+  const topology = queueStates.topology ?? NO_TOPOLOGY;
 
-  for (const memory of Object.values(estate.queues)) {
+  for (const memory of Object.values(queueStates.queues)) {
     const { queue } = memory;
-    const named = (name: string | undefined): QueueMemory | undefined =>
-      name === undefined || name === queue.name ? undefined : estate.queues[queueKey({ vhost: queue.vhost, name })];
+    const named = (name: string | undefined): QueueState | undefined =>
+      name === undefined || name === queue.name ? undefined : queueStates.queues[queueKey({ vhost: queue.vhost, name })];
 
     for (const name of deadLetterTargets(topology, queue).slice(0, MOST_TARGETS)) {
       const target = named(name);

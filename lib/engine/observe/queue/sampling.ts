@@ -1,13 +1,13 @@
 import type { Consumer } from "@/lib/rabbitmq/snapshot";
-import { type Absence, followAttendance } from "@/lib/signals/consumer-presence";
+import { type Absence, trackPresence } from "@/lib/signals/consumer-presence";
 import { type Flow, flowBetween, recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG, followRise, riseFrom } from "@/lib/signals/growth";
-import { followHold, newHold } from "@/lib/signals/ack-stall";
+import { trackAckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { type Age, ageByFlow, logArrivals, waitOfLastTaken } from "@/lib/signals/oldest-age";
 import { type Sample, append, depthOf } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import { type Situation, learnHold, learnPace, learnWait } from "@/lib/engine/baselines/queue/learn";
-import { type Activity, type ChannelHold, type QueueMemory, newActivity } from "./state";
+import { type Activity, type ChannelStall, type QueueState, newActivity } from "./state";
 import { isOnlyPolled } from "./role";
 
 export interface Look {
@@ -31,12 +31,12 @@ export interface Move {
 }
 
 /** A stream keeps what was read, so its backlog is its consumers' lag. */
-function countsOf({ queue }: QueueMemory, consumers: readonly Consumer[] | null): { ready: number | null; unacked: number | null } {
+function countsOf({ queue }: QueueState, consumers: readonly Consumer[] | null): { ready: number | null; unacked: number | null } {
   return queue.type === "stream" ? { ready: (consumers ?? []).reduce((most, { lag }) => Math.max(most, lag ?? 0), 0), unacked: 0 } : queue;
 }
 
 /** Takes in the queue's latest row. Null where the broker gave no counts. */
-export function follow(memory: QueueMemory, look: Look): Move | null {
+export function follow(memory: QueueState, look: Look): Move | null {
   const { queue } = memory;
   const { ready, unacked } = countsOf(memory, look.consumers);
   if (ready === null || unacked === null) return null;
@@ -85,18 +85,18 @@ function wholeWait({ after, waitedSeconds }: Absence, inherited: number, pile: n
 
 const BUSY_WITHIN_SECONDS = 30;
 
-function followConsumers({ queue }: QueueMemory, activity: Activity, { at, ready }: Sample, flow: Flow, look: Look): void {
-  const { attendance, habits, window } = activity;
+function followConsumers({ queue }: QueueState, activity: Activity, { at, ready }: Sample, flow: Flow, look: Look): void {
+  const { presence, habits, window } = activity;
   if (queue.consumers === null) return;
   if (flow.polls > 0) habits.getsSeen++;
   else if (queue.consumers > 0 && flow.taken > 0) habits.getsSeen = 0;
 
   const attended = queue.consumers > 0 || flow.polls > 0;
-  const lately = attended || attendance.absence ? flow : (recentFlow(window.samples, BUSY_WITHIN_SECONDS) ?? flow);
+  const lately = attended || presence.absence ? flow : (recentFlow(window.samples, BUSY_WITHIN_SECONDS) ?? flow);
   // Depth trails, so what the last moments' work would have cleared is no backlog.
   const hasBacklog = ready > Math.max(SMALLEST_BACKLOG, attended ? 0 : lately.done);
-  const ended = followAttendance(
-    attendance,
+  const ended = trackPresence(
+    presence,
     { attended, polled: lately.polls > 0, workWaits: ready > 0, hasBacklog, wasBusy: lately.done > 0 },
     flow.seconds,
   );
@@ -115,19 +115,19 @@ function followHolds(activity: Activity, sample: Sample, seconds: number, look: 
   const waited = waitOfLastTaken(activity.arrivals, sample);
   activity.sameConsumersSeconds += seconds;
   if (look.consumers) followChannels(activity, look.consumers, seconds, waited, look);
-  const held = followHold(activity.hold, sample, seconds, waited);
+  const held = trackAckStall(activity.stall, sample, seconds, waited);
   if (held === null) return;
   // Between one consumer's ack and another's is no measure of how long either holds.
   const allFinished = sample.unacked === 0;
-  if (allFinished || activity.channelHolds.every(({ channel }) => look.clients.sharedChannels.has(channel))) activity.habits.holdsSeen++;
+  if (allFinished || activity.channelStalls.every(({ channel }) => look.clients.sharedChannels.has(channel))) activity.habits.holdsSeen++;
   learnHold(activity, held, sample.at, look.situation);
 }
 
 function followChannels(activity: Activity, consumers: readonly Consumer[], seconds: number, waited: number | null, look: Look): void {
   const { channels, sharedChannels, celery, from } = look.clients;
-  const before = activity.channelHolds;
-  const holds: ChannelHold[] = [];
-  let byName: Map<string, ChannelHold> | undefined;
+  const before = activity.channelStalls;
+  const holds: ChannelStall[] = [];
+  let byName: Map<string, ChannelStall> | undefined;
 
   for (const { channel: name, connection, manualAck } of consumers) {
     if (celery.has(connection)) activity.habits.schedules = true;
@@ -141,7 +141,7 @@ function followChannels(activity: Activity, consumers: readonly Consumer[], seco
       const joined = activity.window.samples.length > 2;
       if (joined) activity.sameConsumersSeconds = 0;
       holds.push(
-        Object.assign(newHold(progress, joined), {
+        Object.assign(newAckStall(progress, joined), {
           channel: channel.name,
           readAt: from.channelsAt,
           unreadSeconds: 0,
@@ -162,11 +162,11 @@ function followChannels(activity: Activity, consumers: readonly Consumer[], seco
     hold.unreadSeconds = 0;
     hold.globalPrefetch = channel.globalPrefetch;
     hold.ackPerSecond = Math.max(0, progress.acked - hold.acked) / unreadSeconds;
-    const held = followHold(hold, progress, unreadSeconds, waited);
+    const held = trackAckStall(hold, progress, unreadSeconds, waited);
     if (held === null || sharedChannels.has(channel.name)) continue;
     activity.habits.holdsSeen++;
     learnHold(activity, held, look.at, look.situation);
   }
   if (holds.length < before.length) activity.sameConsumersSeconds = 0;
-  activity.channelHolds = holds;
+  activity.channelStalls = holds;
 }

@@ -1,15 +1,15 @@
 import type { Channel, Connection, Consumer, Queue, Source, Topology } from "@/lib/rabbitmq/snapshot";
-import { type Attendance, newAttendance } from "@/lib/signals/consumer-presence";
+import { type ConsumerPresence, newConsumerPresence } from "@/lib/signals/consumer-presence";
 import { type Episodes, newEpisodes } from "@/lib/signals/episodes";
 import type { Failure } from "@/lib/signals/failure-share";
 import { type Rise, riseFrom } from "@/lib/signals/growth";
-import { type Hold, newHold } from "@/lib/signals/ack-stall";
+import { type AckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { type ArrivalLog, newArrivalLog } from "@/lib/signals/oldest-age";
 import { type RunningMean, newRunningMean } from "@/lib/signals/running-mean";
 import type { Window } from "@/lib/signals/window";
 
 /** All that the engine remembers of one cluster's queues. */
-export interface Estate {
+export interface QueueStates {
   /** When Thump first saw all its queues. */
   connectedAt: number | null;
   firstListedAt: number | null;
@@ -18,7 +18,7 @@ export interface Estate {
   source: Source | null;
   /** Why no queue could be judged on the last tick. */
   blindBecause: string | null;
-  queues: Record<string, QueueMemory>;
+  queues: Record<string, QueueState>;
   queueCount: number;
   /** As last seen; null while asking for them fails. */
   consumers: Consumer[] | null;
@@ -29,7 +29,7 @@ export interface Estate {
   topology: Topology | null;
 }
 
-export const newEstate = (): Estate => ({
+export const newQueueStates = (): QueueStates => ({
   connectedAt: null,
   firstListedAt: null,
   brokenAt: 0,
@@ -44,7 +44,7 @@ export const newEstate = (): Estate => ({
   topology: null,
 });
 
-export interface QueueMemory {
+export interface QueueState {
   key: string;
   queue: Queue;
   /** It was there when Thump first connected. */
@@ -63,10 +63,10 @@ export interface Activity {
   rise: Rise;
   backlog: Backlog | null;
   oldSpell: Spell | null;
-  attendance: Attendance;
-  hold: Hold;
+  presence: ConsumerPresence;
+  stall: AckStall;
   /** One for each manual-ack consumer whose channel is known. */
-  channelHolds: ChannelHold[];
+  channelStalls: ChannelStall[];
   /** What it held when Thump first connected, until that has gone. */
   inherited: { depth: number; at: number } | null;
   /** How long: something has been ready; ready has not fallen; nothing has arrived. */
@@ -81,7 +81,7 @@ export interface Activity {
   habits: Habits;
 }
 
-export interface ChannelHold extends Hold {
+export interface ChannelStall extends AckStall {
   channel: string;
   /** The reading of the channels that it has taken in, and how long the queue has been followed since. */
   readAt: number;
@@ -149,9 +149,9 @@ export function newActivity(ready: number, unacked: number, attended: boolean, i
     rise: riseFrom(depth),
     backlog: null,
     oldSpell: null,
-    attendance: newAttendance(attended),
-    hold: newHold({ acked: 0, delivered: 0, unacked }, false),
-    channelHolds: [],
+    presence: newConsumerPresence(attended),
+    stall: newAckStall({ acked: 0, delivered: 0, unacked }, false),
+    channelStalls: [],
     inherited: inheritedAt !== null && depth > 0 ? { depth, at: inheritedAt } : null,
     readySeconds: 0,
     standingSeconds: 0,

@@ -13,7 +13,7 @@ export const blindSpot = defineClusterRule({
   about: "The broker answers, but some or all of its queues go unwatched.",
   settings: holds(15, 30),
   judge(facts) {
-    const { unreachableSince, problem, blindSpots } = facts.sight;
+    const { unreachableSince, problem, blindSpots } = facts.reachability;
     if (unreachableSince !== null) return unknown("the broker cannot be reached");
     const hiding = blindSpots.filter(({ hidesQueues }) => hidesQueues);
     if (hiding.length > 0) return [finding(hiding, facts, problem?.kind === "too-large" ? { holdSeconds: 0 } : {})];

@@ -15,7 +15,7 @@ export const clusterUnreachable = defineClusterRule({
     critical_after: setting("duration", 120, "With one URL for several nodes, how long it is only a warning: that node may be restarting."),
   },
   judge(facts, { critical_after }) {
-    const { unreachableSince, problem, seenAt } = facts.sight;
+    const { unreachableSince, problem, seenAt } = facts.reachability;
     if (unreachableSince === null || !problem) return clear();
     const seconds = secondsSince(unreachableSince, facts);
     const mayBeOneNode = facts.nodes.all.length > 1 && problem.addressesTried === undefined && seconds < critical_after;

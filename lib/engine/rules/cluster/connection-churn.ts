@@ -2,7 +2,7 @@ import { setting } from "@/lib/config/setting";
 import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
 import type { Diagnosis } from "@/lib/engine/incidents/incident";
 import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
-import type { Portion } from "@/lib/signals/ratio-baseline";
+import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import { rate } from "@/lib/text/quantities";
 import { defineClusterRule, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
@@ -26,19 +26,19 @@ export const connectionChurn = defineClusterRule({
     const subject = wholeCluster(facts);
     const leeway = firing(subject) ? 0.5 : 1;
     for (const noun of ["connections", "channels"] as const) {
-      const { portion } = traffic[noun];
-      if (!portion?.perSecond) continue;
-      const { part: opened, whole: published } = portion.perSecond;
-      const bar = warning ?? (portion.surge?.large ? Math.max(at_least, published * share) : Infinity);
+      const { ratio } = traffic[noun];
+      if (!ratio?.perSecond) continue;
+      const { part: opened, whole: published } = ratio.perSecond;
+      const bar = warning ?? (ratio.anomaly?.large ? Math.max(at_least, published * share) : Infinity);
       if (opened < bar * leeway) continue;
       const holdSeconds = Math.max(HOLD_SECONDS, warning === null ? excusedSeconds(traffic[noun], facts.now) : 0);
-      return [{ subject, verdict: breach("warning", () => describe(noun, portion, bar, facts.cluster), { holdSeconds }) }];
+      return [{ subject, verdict: breach("warning", () => describe(noun, ratio, bar, facts.cluster), { holdSeconds }) }];
     }
     return clear();
   },
 });
 
-function describe(noun: "connections" | "channels", { perSecond, usualPart }: Portion, bar: number, cluster: string): Diagnosis {
+function describe(noun: "connections" | "channels", { perSecond, usualPart }: RatioBaseline, bar: number, cluster: string): Diagnosis {
   const opened = rate(perSecond?.part ?? 0);
   const published = rate(perSecond?.whole ?? 0);
   const usual = usualRate(usualPart.mean);

@@ -24,7 +24,7 @@ export const nodeDown = defineClusterRule({
     return lost.map((record) => {
       const lostAt = record.lostAt ?? facts.now;
       const graceSeconds = lost.length > 1 ? 0 : critical_after - secondsSince(lostAt, facts);
-      const since = Math.min(lostAt, facts.sight.seenAt ?? lostAt);
+      const since = Math.min(lostAt, facts.reachability.seenAt ?? lostAt);
       const hang = record.node.state === "unresponsive" ? { since, holdSeconds: HANG_SECONDS } : {};
       const verdict = breach(graceSeconds > 0 ? "warning" : "critical", () => describe(record, lost, graceSeconds, facts), hang);
       return { subject: nodeSubject(record), verdict };

@@ -8,7 +8,7 @@ import { type Loss, isBlamed, lossIn } from "@/lib/engine/baselines/cluster/rout
 import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
 import type { Diagnosis, Subject } from "@/lib/engine/incidents/incident";
 import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
-import type { Portion } from "@/lib/signals/ratio-baseline";
+import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import { list, rate } from "@/lib/text/quantities";
 import { defineClusterRule, queueSubject, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
@@ -33,26 +33,26 @@ export const unroutable = defineClusterRule({
   },
   judge(facts, values, firing, valuesOn) {
     const { traffic, publishers, now } = facts;
-    const { portion } = traffic.unroutable;
-    if (!traffic.current || !portion?.perSecond) return unknown("the broker gives no count of publishes");
+    const { ratio } = traffic.unroutable;
+    if (!traffic.current || !ratio?.perSecond) return unknown("the broker gives no count of publishes");
     if (facts.unsettled) return unknown("the cluster's totals have not settled");
-    const cannotFollow = !publishers.current && publishers.all.some(({ unroutable }) => unroutable.surge);
+    const cannotFollow = !publishers.current && publishers.all.some(({ unroutable }) => unroutable.anomaly);
     if (cannotFollow) return unknown("the broker does not list its channels");
 
     const cluster = wholeCluster(facts);
-    const cases = casesIn(portion, facts);
+    const cases = casesIn(ratio, facts);
     // A publisher that reconnects has no history, so what is firing goes on for as long as the totals show it.
-    const goesOn = portion.surge !== null && !isBlamed(portion.surge, now) && firing(cluster);
+    const goesOn = ratio.anomaly !== null && !isBlamed(ratio.anomaly, now) && firing(cluster);
     if (cases.length === 0 && (goesOn || values.warning !== null)) cases.push(newCase(cluster, "none"));
 
     const findings: Finding[] = [];
     for (const found of cases) {
       const { warning } = valuesOn(found.subject);
-      if (warning !== null && portion.perSecond.part < warning) continue;
+      if (warning !== null && ratio.perSecond.part < warning) continue;
       const doubtful = warning === null && found.proof === "none";
       const more = doubtful ? { holdSeconds: Math.max(NEW_FLOW_SECONDS, excusedSeconds(traffic.unroutable, now)) } : {};
       const severity = found.proof === "binding" && !wentWithItsNode(found, facts) ? "critical" : "warning";
-      const verdict = breach(severity, () => describe(found, portion, warning, facts), more);
+      const verdict = breach(severity, () => describe(found, ratio, warning, facts), more);
       findings.push({ subject: found.subject, verdict });
     }
     return findings;
@@ -75,7 +75,7 @@ const wentWithItsNode = ({ bindings }: Case, { nodes }: ClusterFacts): boolean =
 const newCase = (subject: Case["subject"], proof: Case["proof"]): Case => ({ subject, proof, bindings: new Set(), publishers: new Set() });
 
 /** A case for each queue that has lost its binding, and one for the cluster with the strongest proof of the rest. */
-function casesIn(totals: Portion, facts: ClusterFacts): Case[] {
+function casesIn(totals: RatioBaseline, facts: ClusterFacts): Case[] {
   const cases = new Map<string, Case>();
   const add = (loss: Loss, publisher: Publisher | null): void => {
     for (const binding of loss.proof === "binding" ? loss.bindings : [null]) {
@@ -101,9 +101,9 @@ function casesIn(totals: Portion, facts: ClusterFacts): Case[] {
 const unroutablePerSecond = ({ unroutable: { perSecond } }: Publisher): number => perSecond?.part ?? 0;
 
 /** Those with unroutable publishes that have come, or changed, since shortly before the rise. */
-function suspects({ surge }: Portion, { publishers }: ClusterFacts): Publisher[] {
+function suspects({ anomaly }: RatioBaseline, { publishers }: ClusterFacts): Publisher[] {
   const isNew = ({ unroutable, firstSeenAt }: Publisher): boolean =>
-    !surge || unroutable.surge !== null || firstSeenAt > surge.since - 30_000;
+    !anomaly || unroutable.anomaly !== null || firstSeenAt > anomaly.since - 30_000;
   return publishers.all.filter((publisher) => unroutablePerSecond(publisher) > 0 && isNew(publisher));
 }
 
@@ -116,13 +116,13 @@ function reasonFor({ proof, bindings }: Case): string {
   return proof === "displaced" ? "Routed publishes fell by about as much, so these used to reach a queue." : "No binding was seen to go.";
 }
 
-function describe(found: Case, totals: Portion, configured: number | null, facts: ClusterFacts): Diagnosis {
+function describe(found: Case, totals: RatioBaseline, configured: number | null, facts: ClusterFacts): Diagnosis {
   const known = [...found.publishers];
   const named = (known.length > 0 ? known : suspects(totals, facts)).sort((a, b) => unroutablePerSecond(b) - unroutablePerSecond(a));
   const names = list([...new Set(named.map(publisherName))]);
-  const portions = known.length > 0 ? known.map((publisher) => publisher.unroutable) : [totals];
-  const perSecond = portions.reduce((sum, portion) => sum + (portion.perSecond?.part ?? 0), 0);
-  const usual = portions.reduce((sum, portion) => sum + portion.usualPart.mean, 0);
+  const ratios = known.length > 0 ? known.map((publisher) => publisher.unroutable) : [totals];
+  const perSecond = ratios.reduce((sum, ratio) => sum + (ratio.perSecond?.part ?? 0), 0);
+  const usual = ratios.reduce((sum, ratio) => sum + ratio.usualPart.mean, 0);
   const destinations = list([...new Set([...found.bindings].map(({ destination }) => destination))]);
   return {
     cause: "unroutable",

@@ -9,7 +9,8 @@ import { diagnose } from "@/lib/engine/diagnose/diagnose";
 import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
 import { FEWEST_STEPS } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
-import { STATISTICS_LAG_SECONDS, depthOf } from "@/lib/signals/window";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { depthOf } from "@/lib/signals/window";
 import { count, duration } from "@/lib/text/quantities";
 
 /** Unacked also climbs when healthy consumers take on more at once, and traffic that comes in clumps rises in fits and starts. */
@@ -24,14 +25,13 @@ const perInterval = (facts: QueueFacts): number =>
   gainOf(facts) * Math.min(1, facts.limits.drainInterval / Math.max(1, facts.activity.rise.seconds));
 
 /** Other rules know better how long consumers may be away, or at work on one message. */
-function isExcused({ activity: { attendance, hold, rise }, role, limits, depthOnly }: QueueFacts): boolean {
+function isExcused({ activity: { presence, stall, rise }, role, limits, depthOnly }: QueueFacts): boolean {
   if (role === "stream") return false;
   // A polled queue grows only if it does so from one visit to the next.
-  if (attendance.absence) return role !== "polled" || attendance.absence.seconds >= rise.seconds / 2;
-  const waking =
-    attendance.last && attendance.last.after !== "busy" && attendance.last.waitedSeconds + attendance.presentSeconds < limits.wait;
-  if (waking && attendance.last?.waitedSeconds && role !== "polled") return true;
-  return !depthOnly && hold.seconds > 0 && hold.seconds >= rise.seconds - rise.unsureSeconds - STATISTICS_LAG_SECONDS * 1.5;
+  if (presence.absence) return role !== "polled" || presence.absence.seconds >= rise.seconds / 2;
+  const waking = presence.last && presence.last.after !== "busy" && presence.last.waitedSeconds + presence.presentSeconds < limits.wait;
+  if (waking && presence.last?.waitedSeconds && role !== "polled") return true;
+  return !depthOnly && stall.seconds > 0 && stall.seconds >= rise.seconds - rise.unsureSeconds - STATISTICS_LAG_SECONDS * 1.5;
 }
 
 export function isGrowing(facts: QueueFacts): boolean {

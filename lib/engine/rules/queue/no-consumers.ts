@@ -31,7 +31,7 @@ export const noConsumers = defineQueueRule({
       sample,
       limits,
       activity: {
-        attendance: { absence },
+        presence: { absence },
         habits,
         inherited,
       },

@@ -1,12 +1,12 @@
 import { matchesAny } from "@/lib/config/glob";
 import type { Policy } from "@/lib/config/policy";
-import type { Estate } from "@/lib/engine/observe/queue/state";
+import type { QueueStates } from "@/lib/engine/observe/queue/state";
 import { type ClusterRule, type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
 
 export interface Expectations {
   cluster: string;
   policy: Policy;
-  estate: Estate;
+  queueStates: QueueStates;
 }
 
 const ID = "queue-missing";
@@ -16,12 +16,12 @@ export const queueMissing: ClusterRule<Expectations> = {
   scope: "queue",
   about: "No queue has a name that the entry's `match` gives.",
   settings: holds(30, 0),
-  judge({ cluster, policy, estate }) {
+  judge({ cluster, policy, queueStates }) {
     const entries = policy.queues.filter(({ rules, match }) => rules[ID]?.enabled.value && matchesAny(match.value.cluster, cluster));
     if (entries.length === 0) return [];
-    if (estate.connectedAt === null || estate.blindBecause !== null)
-      return unknown(estate.blindBecause ?? "the queues have not been listed");
-    const queues = Object.values(estate.queues).map(({ queue }) => queue);
+    if (queueStates.connectedAt === null || queueStates.blindBecause !== null)
+      return unknown(queueStates.blindBecause ?? "the queues have not been listed");
+    const queues = Object.values(queueStates.queues).map(({ queue }) => queue);
     const names = new Set(queues.map(({ name }) => name));
 
     return entries.flatMap(({ match: { value: match, origin } }) =>

@@ -2,7 +2,7 @@ import { setting } from "@/lib/config/setting";
 import type { Diagnosis } from "@/lib/engine/incidents/incident";
 import { clientName } from "@/lib/engine/observe/queue/clients";
 import { type QueueFacts, isAlreadySo } from "@/lib/engine/baselines/queue/facts";
-import type { ChannelHold } from "@/lib/engine/observe/queue/state";
+import type { ChannelStall } from "@/lib/engine/observe/queue/state";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { diagnose, everyConsumer } from "@/lib/engine/diagnose/diagnose";
 import { breach, clear, holds } from "@/lib/engine/rules/verdict";
@@ -16,23 +16,23 @@ const isFull = ({ ceiling, sample }: QueueFacts): boolean => ceiling !== null &&
 
 /** With no history a long job cannot be told from a hang, unless work pours in behind it far faster than any such job could take it. */
 function isPilingUp(facts: QueueFacts): boolean {
-  const { habits, hold, rise } = facts.activity;
+  const { habits, stall, rise } = facts.activity;
   const steadily =
     rise.seconds - rise.unsureSeconds >= PILING_UP_SECONDS - 5 && rise.secondsSincePeak === 0 && rise.peak - rise.fromDepth >= PILE;
-  return habits.holdsSeen === 0 && hold.seconds >= PILING_UP_SECONDS && steadily && isFull(facts);
+  return habits.holdsSeen === 0 && stall.seconds >= PILING_UP_SECONDS && steadily && isFull(facts);
 }
 
 /** Consumers that hold messages until they are due are stuck only once they have stopped taking more. */
 const isScheduling = ({ activity, limits }: QueueFacts): boolean =>
   activity.habits.schedules && activity.standingSeconds < Math.min(limits.hold, PILING_UP_SECONDS);
 
-export function stuckChannels(facts: QueueFacts): ChannelHold[] {
+export function stuckChannels(facts: QueueFacts): ChannelStall[] {
   const { activity, clients, limits, sample } = facts;
   if (sample.unacked === 0 || isScheduling(facts)) return [];
-  return activity.channelHolds.filter(({ seconds, channel }) => seconds >= limits.consumerHold && !clients.sharedChannels.has(channel));
+  return activity.channelStalls.filter(({ seconds, channel }) => seconds >= limits.consumerHold && !clients.sharedChannels.has(channel));
 }
 
-function describe(facts: QueueFacts, holders: ChannelHold[], all: boolean, seconds: number): Diagnosis {
+function describe(facts: QueueFacts, holders: ChannelStall[], all: boolean, seconds: number): Diagnosis {
   const { consumers, clients, activeConsumers, limits } = facts;
   const channels = new Set(holders.map(({ channel }) => channel));
   const names = [...new Set((consumers ?? []).filter(({ channel }) => channels.has(channel ?? "")).map((one) => clientName(one, clients)))];
@@ -72,23 +72,24 @@ export const stuckConsumer = defineQueueRule({
   },
   judge(facts, { after }, firing) {
     const {
-      activity: { hold, habits, channelHolds },
+      activity: { stall, habits, channelStalls },
       limits,
       queue,
       depthOnly,
     } = facts;
     if (depthOnly || !queue.consumers || facts.sample.unacked === 0 || isScheduling(facts)) return clear();
-    const stalled = hold.seconds >= limits.hold || (after === null && (isPilingUp(facts) || (firing && hold.seconds >= PILING_UP_SECONDS)));
+    const stalled =
+      stall.seconds >= limits.hold || (after === null && (isPilingUp(facts) || (firing && stall.seconds >= PILING_UP_SECONDS)));
     const stuck = stuckChannels(facts);
     if (!stalled && stuck.length === 0) return clear();
 
-    const holding = channelHolds.filter(({ seconds }) => seconds > 0);
+    const holding = channelStalls.filter(({ seconds }) => seconds > 0);
     const holders = stalled ? holding : stuck;
-    const all = hold.seconds > 0 && (holding.length === 0 || holding.length >= (facts.activeConsumers ?? 0));
-    const seconds = holders.reduce((most, one) => Math.max(most, one.seconds), hold.seconds);
+    const all = stall.seconds > 0 && (holding.length === 0 || holding.length >= (facts.activeConsumers ?? 0));
+    const seconds = holders.reduce((most, one) => Math.max(most, one.seconds), stall.seconds);
     const workStopped = all && habits.holdsSeen >= 3 && habits.arrivalsPerSecond.mean * seconds >= MISSED_ACKS;
     return breach(workStopped ? "critical" : "warning", () => describe(facts, all ? holding : holders, all, seconds), {
-      alreadySo: !hold.seenFromStart && isAlreadySo(facts),
+      alreadySo: !stall.seenFromStart && isAlreadySo(facts),
     });
   },
 });

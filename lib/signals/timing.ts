@@ -1,0 +1,10 @@
+/** Facts about time that the poller, the engine and the store all rely on. */
+
+/** The broker's counts trail reality by up to this much. */
+export const STATISTICS_LAG_SECONDS = 10;
+
+/** A poll can come this much early or late, so a span that falls short by no more counts as complete. */
+export const POLL_JITTER_SECONDS = 1.5;
+
+/** How long a deploy may leave a queue without consumers. */
+export const DEPLOY_SECONDS = 60;
