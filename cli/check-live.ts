@@ -1,5 +1,5 @@
 /** The part of `thump check` that asks the brokers. */
-import type { Evidence } from "@/lib/audit/scene";
+import type { Evidence } from "@/lib/audit/input";
 import type { Config } from "@/lib/config/config";
 import { literalPrefix, matchesAny } from "@/lib/config/glob";
 import { contradictionsIn } from "@/lib/config/inherited";

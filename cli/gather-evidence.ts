@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Evidence } from "@/lib/audit/scene";
+import type { Evidence } from "@/lib/audit/input";
 import type { Config } from "@/lib/config/config";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { newState } from "@/lib/engine/state";

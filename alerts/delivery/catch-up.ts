@@ -1,8 +1,8 @@
 import type { Manner } from "@/lib/engine/notify/manner";
 import type { Message, Reason, Report } from "@/lib/engine/notify/message";
 import type { Db } from "@/lib/store/database";
-import { readIncident } from "@/lib/store/incidents";
-import { finish, rewriteMessage } from "@/lib/store/outbox";
+import { readIncident } from "@/lib/store/alerting/incidents";
+import { finish, rewriteMessage } from "@/lib/store/alerting/outbox";
 import type { Journal } from "./journal";
 
 /** Without this, a receiver that never comes back would collect every incident there has ever been. */

@@ -3,9 +3,9 @@ import type { Logger } from "pino";
 import type { Config } from "@/lib/config/config";
 import type { Message } from "@/lib/engine/notify/message";
 import type { Db } from "@/lib/store/database";
-import { type Health, UNTRIED, readReceiverHealth } from "@/lib/store/deliveries";
-import { CHORES, type Lease, lastingLease } from "@/lib/store/leases/lease";
-import { enqueue, finish } from "@/lib/store/outbox";
+import { type Health, UNTRIED, readReceiverHealth } from "@/lib/store/alerting/deliveries";
+import { MAINTENANCE, type Lease, lastingLease } from "@/lib/store/leases/lease";
+import { enqueue, finish } from "@/lib/store/alerting/outbox";
 import { Courier, type Sender } from "./courier";
 import { createHeartbeat } from "./heartbeat";
 import { createJournal } from "./journal";
@@ -50,7 +50,7 @@ export interface Delivery {
 export function startDelivery({ db, config, log, polling }: DeliveryOptions): Delivery {
   const couriers = new Map<string, Courier>();
   const trays = new Set<Tray>();
-  const itself: Sender = { lease: lastingLease(CHORES, db), journal: createJournal(db, log) };
+  const itself: Sender = { lease: lastingLease(MAINTENANCE, db), journal: createJournal(db, log) };
   const ownNotices: Message[] = [];
   const beat = createHeartbeat(log);
   let sweeping = Promise.resolve();

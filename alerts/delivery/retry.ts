@@ -1,6 +1,6 @@
 import type { DeliveryError } from "@/alerts/receivers/receiver";
 import type { Message } from "@/lib/engine/notify/message";
-import type { Health } from "@/lib/store/deliveries";
+import type { Health } from "@/lib/store/alerting/deliveries";
 import type { Notice } from "./notice";
 
 const FIRST_PAUSE_MS = 1000;

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Message } from "@/lib/engine/notify/message";
 import type { Lease } from "@/lib/store/leases/lease";
-import { enqueue, pendingIds, readMessages } from "@/lib/store/outbox";
+import { enqueue, pendingIds, readMessages } from "@/lib/store/alerting/outbox";
 import { type Journal, createJournal } from "./journal";
 
 /** One lease's part of the outbox, with the messages that the store would not take. It hands each message out once. */

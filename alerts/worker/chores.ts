@@ -1,6 +1,6 @@
 import type { Delivery } from "@/alerts/delivery/loop";
 import type { Lease } from "@/lib/store/leases/lease";
-import { saveWorker } from "@/lib/store/worker-status";
+import { saveWorker } from "@/lib/store/worker/status";
 import { createConfigReport } from "./config-report";
 import { startHousekeeping } from "./housekeeping";
 import type { Shift, Surroundings } from "./shift";

@@ -1,7 +1,7 @@
 import type { Delivery } from "@/alerts/delivery/loop";
 import type { Config } from "@/lib/config/config";
 import type { Lease } from "@/lib/store/leases/lease";
-import { readLoadedConfig, saveLoadedConfig } from "@/lib/store/loaded-config";
+import { readLoadedConfig, saveLoadedConfig } from "@/lib/store/worker/loaded-config";
 
 const NOTICE = {
   id: "config-refused",

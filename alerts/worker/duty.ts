@@ -1,6 +1,6 @@
 import { startDelivery } from "@/alerts/delivery/loop";
 import type { Db } from "@/lib/store/database";
-import { CHORES, type Lease, type Leases, type Share } from "@/lib/store/leases/lease";
+import { MAINTENANCE, type Lease, type Leases, type Share } from "@/lib/store/leases/lease";
 import { list } from "@/lib/text/quantities";
 import { type ChoresOptions, startChores } from "./chores";
 import { ClusterWatch } from "./cluster-watch";
@@ -30,7 +30,7 @@ export function takeDuty({ db, leases, log, version, pollerFor, config, problem 
   const startedAt = Date.now();
   const posts = new Map<Lease, Post>();
   const finished = new Set<Lease>();
-  const watched = () => [...posts.keys()].map(({ name }) => name).filter((name) => name !== CHORES);
+  const watched = () => [...posts.keys()].map(({ name }) => name).filter((name) => name !== MAINTENANCE);
   const polling = () => watched().length > 0 && [...posts.values()].every(({ shift }) => shift.working);
   const delivery = startDelivery({ db, config, log, polling });
   const storeHealth = new StoreHealth(log, delivery);
@@ -50,7 +50,9 @@ export function takeDuty({ db, leases, log, version, pollerFor, config, problem 
       health: storeHealth.newJob(),
     };
     const shift =
-      name === CHORES ? startChores(lease, around, { version, startedAt, problem, delivery, storeHealth }) : new ClusterWatch(name, around);
+      name === MAINTENANCE
+        ? startChores(lease, around, { version, startedAt, problem, delivery, storeHealth })
+        : new ClusterWatch(name, around);
     posts.set(lease, { shift, around });
     shift.tick();
   }
@@ -66,7 +68,7 @@ export function takeDuty({ db, leases, log, version, pollerFor, config, problem 
   function abandon(lease: Lease, post: Post): void {
     posts.delete(lease);
     if (finished.delete(lease)) return;
-    if (lease.name !== CHORES) post.around.log.warn("Another worker has taken over, since this one did not renew its lease in time.");
+    if (lease.name !== MAINTENANCE) post.around.log.warn("Another worker has taken over, since this one did not renew its lease in time.");
     post.around.health.end();
     void post.around.dispatch.close();
     post.ending ??= post.shift.stop();

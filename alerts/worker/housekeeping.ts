@@ -3,7 +3,7 @@ import type { Config } from "@/lib/config/config";
 import type { Db } from "@/lib/store/database";
 import { PATIENT_MS, handleOn } from "@/lib/store/handle";
 import { sealHistory } from "@/lib/store/history/seal";
-import { applyRetention } from "@/lib/store/retention";
+import { applyRetention } from "@/lib/store/maintenance/retention";
 import { rollUpSeries, sealSeries } from "@/lib/store/series/seal";
 import { createTrustedClock } from "./clock-jumps";
 import type { StoreHealth } from "./store-health";

@@ -3,7 +3,7 @@ import type { Policy } from "@/lib/config/policy";
 import { type EngineState, newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import type { Db } from "@/lib/store/database";
-import { readSavedState } from "@/lib/store/engine-state";
+import { readSavedState } from "@/lib/store/worker/engine-state";
 import { readStretches } from "@/lib/store/history/read";
 
 /**

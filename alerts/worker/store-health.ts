@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Delivery } from "@/alerts/delivery/loop";
 import { LeaseLost } from "@/lib/store/leases/lease";
-import { NewerStore } from "@/lib/store/migrations";
+import { NewerStore } from "@/lib/store/schema/migrate";
 
 /** A lock that somebody held for a moment, or a quick restart of the database, is not worth a message. */
 const TELL_AFTER_MS = 15_000;

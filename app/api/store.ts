@@ -1,5 +1,5 @@
 import { type Db, openStore } from "@/lib/store/database";
-import { readWorker } from "@/lib/store/worker-status";
+import { readWorker } from "@/lib/store/worker/status";
 
 /** On `globalThis`, since Next.js may bundle this module more than once. */
 const shared = globalThis as { thumpStore?: Promise<Db> };

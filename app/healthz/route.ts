@@ -1,6 +1,6 @@
 import { answer } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { isTicking, readWorker } from "@/lib/store/worker-status";
+import { isTicking, readWorker } from "@/lib/store/worker/status";
 
 /** Open to all, under any host name, so it says no more than a probe needs. */
 export const GET = (): Promise<Response> =>

@@ -4,12 +4,12 @@ import { useStatus } from "@/app/shell/use-status";
 import { Ago } from "@/app/ui/figures";
 import { Link } from "@/app/ui/link";
 import { STATES, StateIcon } from "@/app/ui/state";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { incidentPath } from "@/lib/text/links";
 import { list, plural } from "@/lib/text/quantities";
 import { IncidentActions } from "./actions";
 import { DiagnosisRows } from "./diagnosis";
-import { Standing } from "./standing";
+import { StatusBadges } from "./status-badges";
 
 /** An open incident with its diagnosis. On a queue's page it stands out, and names that queue's other alerts. */
 export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; onPageOf?: QueueRef }) {
@@ -45,7 +45,7 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
         <p className="text-xs text-muted wrap-anywhere">
           {about.filter(Boolean).join(" · ")} · opened <Ago at={openedAt} />
         </p>
-        <Standing incident={incident} />
+        <StatusBadges incident={incident} />
       </header>
       <div className="min-w-0 md:col-start-1 md:pl-6">
         <DiagnosisRows alert={lead} />

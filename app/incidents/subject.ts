@@ -1,5 +1,5 @@
 import type { Subject } from "@/lib/engine/incidents/incident";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { queuePath } from "@/lib/text/links";
 
 export const queueOf = ({ kind, cluster, vhost, name }: Subject): QueueRef | null =>

@@ -1,5 +1,5 @@
 "use client";
-import { ENDINGS } from "@/app/api/v1/incidents/[id]/story";
+import { ENDINGS } from "@/app/api/v1/incidents/[id]/detail";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import { useStatus } from "@/app/shell/use-status";
 import { Moment, roughly } from "@/app/ui/figures";
@@ -7,7 +7,7 @@ import { Link } from "@/app/ui/link";
 import { STATES, StateBadge, StateIcon } from "@/app/ui/state";
 import { type Column, Table } from "@/app/ui/table";
 import { incidentPath } from "@/lib/text/links";
-import { Standing, stateOf } from "./standing";
+import { StatusBadges, stateOf } from "./status-badges";
 
 function Title({ incident }: { incident: IncidentItem }) {
   const { title } = incident.alerts[0].diagnosis;
@@ -24,7 +24,7 @@ function Title({ incident }: { incident: IncidentItem }) {
         </span>
         <span className="wrap-anywhere sm:truncate">{title}</span>
       </Link>
-      <Standing incident={incident} />
+      <StatusBadges incident={incident} />
     </div>
   );
 }

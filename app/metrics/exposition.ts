@@ -1,9 +1,9 @@
 import type { Status } from "@/app/api/v1/status/status";
 import { SEVERITIES } from "@/lib/config/policy";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
-import { readQueues } from "@/lib/store/queues";
-import { isTicking } from "@/lib/store/worker-status";
+import { readQueues } from "@/lib/store/views/queues";
+import { isTicking } from "@/lib/store/worker/status";
 import { expose } from "./family";
 import { CLUSTER_FAMILIES, INCIDENT_FAMILIES, RECEIVER_FAMILIES, WORKER_FAMILIES } from "./health";
 import { QUEUE_FAMILIES } from "./queues";

@@ -1,7 +1,7 @@
 import type { Status } from "@/app/api/v1/status/status";
 import type { ClusterSummary } from "@/app/api/v1/status/summary";
-import type { StoredCluster } from "@/lib/store/clusters";
-import type { ReceiverHealth } from "@/lib/store/deliveries";
+import type { StoredCluster } from "@/lib/store/views/clusters";
+import type { ReceiverHealth } from "@/lib/store/alerting/deliveries";
 import type { Family } from "./family";
 
 export interface ClusterHealth extends StoredCluster {

@@ -13,7 +13,7 @@ import { Panel } from "@/app/ui/frame";
 import { Loaded, useLive, withParams } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
 import type { EffectiveRule } from "@/lib/config/effective";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { type NamedChart, chartContents } from "./chart-contents";
 
 const SHORT_RANGES = ["5m", "15m", "1h"];

@@ -13,7 +13,7 @@ import { Loaded, useLive, withParams } from "@/app/ui/live";
 import { Notice } from "@/app/ui/notice";
 import { Stale, StateIcon } from "@/app/ui/state";
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { queuePath } from "@/lib/text/links";
 import { QueueCharts } from "./charts";
 import { Consumers } from "./consumers";

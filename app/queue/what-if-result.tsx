@@ -9,7 +9,7 @@ import { type Column, Table } from "@/app/ui/table";
 import { type Change, compare, itemOf } from "@/lib/replay/compare";
 import type { IncidentOutcome } from "@/lib/replay/outcome";
 import { incidentDetail, tally } from "@/lib/replay/wording";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { count } from "@/lib/text/quantities";
 
 const MOST_ROWS = 50;

@@ -9,7 +9,7 @@ import { useLive } from "@/app/ui/live";
 import type { EffectiveSetting } from "@/lib/config/effective";
 import { readQuantity, writeQuantity } from "@/lib/config/quantity";
 import { ROUND_VALUES } from "@/lib/config/snippet";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { WhatIfResult } from "./what-if-result";
 
 const SPANS = ["6h", "24h", "7d"] as const;

@@ -7,7 +7,7 @@ import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
 import { PAGE_SIZE, Pager, offsetOf } from "@/app/ui/pager";
 import { STATES } from "@/app/ui/state";
-import type { QueueFacets } from "@/lib/store/tallies";
+import type { QueueFacets } from "@/lib/store/views/counts";
 import { plural } from "@/lib/text/quantities";
 import { QueueTable, type Sort } from "./table";
 

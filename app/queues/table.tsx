@@ -7,7 +7,7 @@ import { Link } from "@/app/ui/link";
 import { StateIcon } from "@/app/ui/state";
 import { type Column, Table } from "@/app/ui/table";
 import type { CoreRule } from "@/lib/engine/views/queue-view";
-import type { QUEUE_SORTS } from "@/lib/store/queues";
+import type { QUEUE_SORTS } from "@/lib/store/views/queues";
 import { queuePath } from "@/lib/text/links";
 import { rate } from "@/lib/text/quantities";
 import { GaugeCell } from "./gauge";

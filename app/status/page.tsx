@@ -9,7 +9,7 @@ import { StateBadge } from "@/app/ui/state";
 import { duration } from "@/lib/text/quantities";
 import { Fact, Facts } from "./facts";
 import { Receivers } from "./receivers";
-import { Sight } from "./sight";
+import { Reachability } from "./reachability";
 
 const SIGN_INS = { open: "None: this machine only", password: "Password", proxy: "Single sign-on proxy", token: "Token" };
 
@@ -62,7 +62,7 @@ export default function StatusPage() {
           <>
             <Worker status={status} />
             {status.clusters.map((cluster) => (
-              <Sight key={cluster.name} cluster={cluster} />
+              <Reachability key={cluster.name} cluster={cluster} />
             ))}
             <Receivers receivers={status.receivers} />
             {status.config && <Config config={status.config} />}

@@ -2,7 +2,7 @@ import { Code } from "@/app/ui/copy";
 import { Ago } from "@/app/ui/figures";
 import { Panel, Tag } from "@/app/ui/frame";
 import { StateBadge } from "@/app/ui/state";
-import type { ReceiverHealth } from "@/lib/store/deliveries";
+import type { ReceiverHealth } from "@/lib/store/alerting/deliveries";
 import { plural } from "@/lib/text/quantities";
 
 function Condition({ receiver: { trouble, failing, lastSentAt } }: { receiver: ReceiverHealth }) {

@@ -7,7 +7,7 @@ import { type Finding, type Place, type Report, audit } from "@/lib/audit/audit"
 import { RISKS, type Risk } from "@/lib/audit/check";
 import { loadWithoutReceivers } from "@/lib/config/load";
 import { readQuantity } from "@/lib/config/quantity";
-import { readDossier } from "@/lib/store/dossier";
+import { readAuditInput } from "@/lib/store/views/audit-input";
 import { count, duration, plural } from "@/lib/text/quantities";
 
 interface Options extends RemoteOptions {
@@ -34,9 +34,9 @@ async function fromBroker(options: Options): Promise<Report> {
 }
 
 async function fromStore(): Promise<Report> {
-  const dossier = await withLocalStore(readDossier);
-  if (!dossier) throw new Error("Thump has not polled a broker yet. Try again in a moment.");
-  return audit(dossier);
+  const input = await withLocalStore(readAuditInput);
+  if (!input) throw new Error("Thump has not polled a broker yet. Try again in a moment.");
+  return audit(input);
 }
 
 function worded({ findings, accepted, clusters }: Report, most: number): string[] {

@@ -1,9 +1,9 @@
 import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { Command } from "commander";
 import { withLocalStore } from "@/cli/remote";
-import { copyToSqlite } from "@/lib/store/copy";
+import { copyToSqlite } from "@/lib/store/maintenance/copy";
 import { type Db, openSqlite } from "@/lib/store/database";
-import { readWorker } from "@/lib/store/worker-status";
+import { readWorker } from "@/lib/store/worker/status";
 import { plural, size } from "@/lib/text/quantities";
 
 /** The file appears only once it is whole. */

@@ -12,10 +12,10 @@ import { inPlaceOf } from "@/lib/config/resolve";
 import { nearest, suggest } from "@/lib/config/suggest";
 import type { Gauge, QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/database";
-import { readLoadedConfig } from "@/lib/store/loaded-config";
-import { readQueue } from "@/lib/store/queues";
-import { currentSilences } from "@/lib/store/silences";
-import { isTicking, readWorker } from "@/lib/store/worker-status";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
+import { readQueue } from "@/lib/store/views/queues";
+import { currentSilences } from "@/lib/store/alerting/silences";
+import { isTicking, readWorker } from "@/lib/store/worker/status";
 import { count, duration, percent, plural, rate, size } from "@/lib/text/quantities";
 
 interface Options {

@@ -10,8 +10,8 @@ import { printable } from "@/cli/terminal";
 import { loadWithoutReceivers } from "@/lib/config/load";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/database";
-import { queueId } from "@/lib/store/ids";
-import { readQueues } from "@/lib/store/queues";
+import { queueId } from "@/lib/store/rows/ids";
+import { readQueues } from "@/lib/store/views/queues";
 
 /** A file that people will read to its end. */
 const MOST_ENTRIES = 20;

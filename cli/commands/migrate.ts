@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { copyToPostgres } from "@/lib/store/copy";
+import { copyToPostgres } from "@/lib/store/maintenance/copy";
 import { databaseUrl, openSqlite, openStore, storeFile } from "@/lib/store/database";
 import { describeAddress } from "@/lib/store/postgres/address";
 import { holdsStore, lockWorker } from "@/lib/store/sqlite";

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { Command } from "commander";
 import { type RemoteOptions, withRemoteOptions } from "@/cli/remote";
-import { acknowledgeIncident, addSilence, liftSilence, listSilences, previewOf } from "@/cli/silence-desk";
+import { acknowledgeIncident, addSilence, liftSilence, listSilences, previewOf } from "@/cli/silence-client";
 import { columns, indented, printLines } from "@/cli/terminal";
 import type { Silence } from "@/lib/engine/notify/silence";
 import { duration, plural } from "@/lib/text/quantities";

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { Command } from "commander";
 import { createLog } from "@/alerts/log";
-import { untilHung } from "@/cli/pulse";
+import { untilHung } from "@/cli/watchdog";
 import { keepHeapsSmall, sizeNurseries, suitShortBursts } from "@/lib/runtime/v8-tuning";
 import { type Order, onOrder, untilStopped } from "@/cli/signals";
 import { listen } from "@/cli/web-server";

@@ -3,8 +3,8 @@ import { type RemoteOptions, callApi, request, withLocalStore, withRemoteOptions
 import { indented, printLines } from "@/cli/terminal";
 import { SEVERITIES, type Severity } from "@/lib/config/policy";
 import type { Incident } from "@/lib/engine/incidents/incident";
-import { listIncidents } from "@/lib/store/incidents";
-import { isTicking, readWorker } from "@/lib/store/worker-status";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { isTicking, readWorker } from "@/lib/store/worker/status";
 import { duration, plural } from "@/lib/text/quantities";
 
 interface Status {

@@ -2,7 +2,7 @@ import { parentPort } from "node:worker_threads";
 import { Command } from "commander";
 import { createLog } from "@/alerts/log";
 import { startWorker } from "@/alerts/worker";
-import { sendPulses } from "@/cli/pulse";
+import { sendPulses } from "@/cli/watchdog";
 import { suitShortBursts } from "@/lib/runtime/v8-tuning";
 import { onOrder, untilStopped } from "@/cli/signals";
 import manifest from "@/package.json";

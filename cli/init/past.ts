@@ -1,8 +1,8 @@
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { type Span, lastWeek } from "@/lib/replay/span";
 import { type Db, readTogether } from "@/lib/store/database";
-import { queueId } from "@/lib/store/ids";
-import { type Trouble, troublesOf } from "@/lib/store/incidents";
+import { queueId } from "@/lib/store/rows/ids";
+import { type Trouble, troublesOf } from "@/lib/store/alerting/incidents";
 import { type Watch, sampleReader } from "@/lib/store/series/read";
 import { SIGNALS, type Samples } from "@/lib/store/series/samples";
 import type { Group } from "./groups";

@@ -2,11 +2,11 @@ import { FINDING_IDS, type FindingId } from "@/lib/config/audit";
 import { matchesAny } from "@/lib/config/glob";
 import type { Policy } from "@/lib/config/policy";
 import { list } from "@/lib/text/quantities";
-import { type Check, RISKS, type Sighting } from "./check";
+import { type Check, RISKS, type Occurrence } from "./check";
 import { CHECKS } from "./checks/registry";
-import { type Dossier, type Evidence, PARTS, sceneOf } from "./scene";
+import { type AuditInput, type Evidence, PARTS, auditedCluster } from "./input";
 
-export interface Place extends Sighting {
+export interface Place extends Occurrence {
   cluster: string;
   /** The reason that the config gives. */
   acceptedBecause?: string;
@@ -84,13 +84,13 @@ const NOT_WATCHING: Gap = {
   fix: "Start it with thump start.",
 };
 
-export function audit({ clusters, policy, current }: Dossier): Report {
-  const scenes = clusters.map((evidence) => ({ evidence, scene: sceneOf(evidence, policy) }));
+export function audit({ clusters, policy, current }: AuditInput): Report {
+  const allAudited = clusters.map((evidence) => ({ evidence, audited: auditedCluster(evidence, policy) }));
   const found = FINDING_IDS.map((id) => ({
     id,
-    places: scenes
+    places: allAudited
       .filter(({ evidence }) => canRun(id, evidence))
-      .flatMap(({ scene }) => CHECKS[id].find(scene).map((sighting) => ({ cluster: scene.cluster.name, ...sighting })))
+      .flatMap(({ audited }) => CHECKS[id].find(audited).map((occurrence) => ({ cluster: audited.cluster.name, ...occurrence })))
       .map((place): Place => ({ ...place, acceptedBecause: reasonFor(id, place, policy) })),
   }));
   const where = (accepted: boolean): Finding[] =>

@@ -1,12 +1,12 @@
 import { count, list, plural } from "@/lib/text/quantities";
-import { type PartName, type Scene, type SceneQueue, type Subscription, clientName } from "./scene";
+import { type PartName, type AuditedCluster, type AuditedQueue, type Subscription, clientName } from "./input";
 
 /** Highest first. */
 export const RISKS = ["high", "medium", "low"] as const;
 export type Risk = (typeof RISKS)[number];
 
 /** One place that has a flaw. */
-export interface Sighting {
+export interface Occurrence {
   kind: "queue" | "client" | "policy" | "cluster";
   vhost: string | null;
   name: string;
@@ -24,15 +24,15 @@ export interface Check {
   fix: string;
   /** What it cannot do without, beside the queues. */
   needs: PartName[];
-  find(scene: Scene): Sighting[];
+  find(audited: AuditedCluster): Occurrence[];
 }
 
 /** For a check that looks at one queue at a time, and gives its evidence where the queue has the flaw. */
 export const eachQueue =
-  (evidenceOf: (queue: SceneQueue, scene: Scene) => string | null): Check["find"] =>
-  (scene) =>
-    scene.queues.flatMap((queue) => {
-      const evidence = evidenceOf(queue, scene);
+  (evidenceOf: (queue: AuditedQueue, audited: AuditedCluster) => string | null): Check["find"] =>
+  (audited) =>
+    audited.queues.flatMap((queue) => {
+      const evidence = evidenceOf(queue, audited);
       return evidence === null ? [] : [{ kind: "queue", vhost: queue.vhost, name: queue.name, evidence, critical: queue.critical }];
     });
 

@@ -1,12 +1,12 @@
 import type { Policy } from "@/lib/config/policy";
 import { suggest } from "@/lib/config/suggest";
 import type { EngineState } from "@/lib/engine/state";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
 import type { Narrowing } from "@/lib/store/history/decoder";
 import type { Recorded } from "@/lib/store/history/format";
 import { readCheckpoint, readStretches } from "@/lib/store/history/read";
-import { readLoadedConfig } from "@/lib/store/loaded-config";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { HistoryError, type Span, clockTime } from "./span";
 
 /** What the engine was given for one cluster. */

@@ -7,7 +7,7 @@ import { matchText } from "@/lib/config/snippet";
 import { suggest } from "@/lib/config/suggest";
 import { quantity, quantityOrOff } from "@/lib/config/values";
 import { QUEUE_RULES } from "@/lib/engine/rules/queue/registry";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { HistoryError } from "./span";
 
 interface Move {

@@ -1,6 +1,6 @@
 import type { Channel, Consumer, Part, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { poisson, smooth } from "./chance";
-import { type Declaration, SimulatedQueue, type Surroundings } from "./queue";
+import { type Declaration, SimulatedQueue, type BrokerContext } from "./queue";
 
 export interface Options {
   cluster: string;
@@ -17,7 +17,7 @@ export class SimulatedBroker {
   now: number;
   private readonly cluster: string;
   private readonly queues = new Map<string, SimulatedQueue>();
-  private readonly world: Surroundings;
+  private readonly world: BrokerContext;
 
   constructor({ cluster, startAt, random }: Options) {
     this.cluster = cluster;

@@ -39,7 +39,7 @@ export interface Worker {
   effort: number;
 }
 
-export interface Surroundings {
+export interface BrokerContext {
   chance: Chance;
   named(vhost: string, name: string | null): SimulatedQueue | undefined;
   nextId(): number;
@@ -104,7 +104,7 @@ export class SimulatedQueue {
 
   constructor(
     { name, vhost = "/", type = "classic", settings, deadLetterTo }: Declaration,
-    private readonly world: Surroundings,
+    private readonly world: BrokerContext,
   ) {
     this.vhost = vhost;
     this.name = name;

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type Dialect, Kysely } from "kysely";
-import type { DeliveryTables } from "./delivery-tables";
-import { migrate } from "./migrations";
+import type { DeliveryTables } from "./schema/delivery-tables";
+import { migrate } from "./schema/migrate";
 import { describeAddress } from "./postgres/address";
 import { sqliteDialect } from "./sqlite";
-import type { Tables } from "./tables";
+import type { Tables } from "./schema/tables";
 
 /** A transaction is one too. */
 export type Db = Kysely<Tables & DeliveryTables>;

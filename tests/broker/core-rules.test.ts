@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import { readQueue } from "@/lib/store/queues";
+import { readQueue } from "@/lib/store/views/queues";
 import { type Broker, startBroker } from "@/tests/support/broker";
 import { type LocalReceiver, startReceiver } from "@/tests/support/receiver";
 import { type Thump, startThump } from "@/tests/support/thump";

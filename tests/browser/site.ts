@@ -1,6 +1,6 @@
 /** A real broker with traffic, and Thump behind a password, with a receiver in Slack's place and a browser in front. */
 import { vi } from "vitest";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { startBroker } from "@/tests/support/broker";
 import { type Visitor, startBrowser } from "@/tests/support/browser";
 import { startReceiver } from "@/tests/support/receiver";

@@ -1,12 +1,12 @@
 /** The built worker against a stand-in broker: killed at random, with receivers that misbehave, and in a storm. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { acknowledge, readAcknowledgements } from "@/lib/store/acknowledgements";
-import { readDeliveries } from "@/lib/store/deliveries";
-import { listIncidents } from "@/lib/store/incidents";
-import { pendingIds } from "@/lib/store/outbox";
-import { listQueues } from "@/lib/store/queues";
-import { createSilence, endSilence } from "@/lib/store/silences";
+import { acknowledge, readAcknowledgements } from "@/lib/store/alerting/acknowledgements";
+import { readDeliveries } from "@/lib/store/alerting/deliveries";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { pendingIds } from "@/lib/store/alerting/outbox";
+import { listQueues } from "@/lib/store/views/queues";
+import { createSilence, endSilence } from "@/lib/store/alerting/silences";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
 import { OK, type Received, type Reply, startReceiver } from "@/tests/support/receiver";
 import { slackWebhook } from "@/tests/support/receiver-services";

@@ -1,8 +1,8 @@
 /** Two built workers on PostgreSQL, killed and paused in turn while the database restarts. Prints how long each hand-over took. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { listIncidents } from "@/lib/store/incidents";
-import { pendingIds } from "@/lib/store/outbox";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { pendingIds } from "@/lib/store/alerting/outbox";
 import { startPostgres } from "@/tests/support/postgres";
 import { seededRandom } from "@/tests/support/traffic/random";
 import { startSite, until } from "@/tests/support/worker-site";

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { escapeGlob } from "@/lib/config/glob";
 import { incidentDetail } from "@/lib/replay/wording";
 import { type IncidentOutcome, incidentOutcome } from "@/lib/replay/outcome";
-import { listIncidents } from "@/lib/store/incidents";
+import { listIncidents } from "@/lib/store/alerting/incidents";
 import { plural } from "@/lib/text/quantities";
 import { writeFiles } from "@/tests/support/config";
 import type { Thump } from "@/tests/support/thump";

@@ -1,7 +1,7 @@
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
 import { readHistory } from "@/lib/store/history/read";
-import { readQueue } from "@/lib/store/queues";
+import { readQueue } from "@/lib/store/views/queues";
 import { startBroker } from "@/tests/support/broker";
 import { startEstate } from "@/tests/support/estate";
 import { startReceiver } from "@/tests/support/receiver";

@@ -3,7 +3,7 @@ import { webhookPayload } from "@/alerts/receivers/webhook";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
-import { agedTo } from "@/lib/store/aged-view";
+import { agedTo } from "@/lib/store/views/aged-view";
 import { folderWith } from "@/tests/support/config";
 import { heardIn } from "./heard";
 import type { Recording } from "./recording";

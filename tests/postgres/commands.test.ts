@@ -2,8 +2,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openSqlite } from "@/lib/store/database";
-import { listIncidents } from "@/lib/store/incidents";
-import { pendingIds } from "@/lib/store/outbox";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { pendingIds } from "@/lib/store/alerting/outbox";
 import { PASSWORD, newSchema } from "@/tests/support/postgres";
 import { startSite, until } from "@/tests/support/worker-site";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { readClusters } from "@/lib/store/clusters";
-import { listIncidents } from "@/lib/store/incidents";
-import { readHolders } from "@/lib/store/leases/roster";
-import { pendingIds } from "@/lib/store/outbox";
+import { readClusters } from "@/lib/store/views/clusters";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { readHolders } from "@/lib/store/leases/members";
+import { pendingIds } from "@/lib/store/alerting/outbox";
 import { newSchema } from "@/tests/support/postgres";
 import { OK } from "@/tests/support/receiver";
 import { startSite, until } from "@/tests/support/worker-site";

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LeaseLost } from "@/lib/store/leases/lease";
-import * as roster from "@/lib/store/leases/roster";
+import * as roster from "@/lib/store/leases/members";
 import { SharedLeases } from "@/lib/store/leases/shared-leases";
 import { temporaryStore } from "@/tests/support/store";
 

@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { openStore, readTogether } from "@/lib/store/database";
-import { MIGRATIONS } from "@/lib/store/schema";
-import { createSilence, currentSilences } from "@/lib/store/silences";
-import { usedBytes } from "@/lib/store/size";
+import { MIGRATIONS } from "@/lib/store/schema/migrations";
+import { createSilence, currentSilences } from "@/lib/store/alerting/silences";
+import { usedBytes } from "@/lib/store/maintenance/size";
 import { PASSWORD } from "@/tests/support/postgres";
 import { storePlace, temporaryStore } from "@/tests/support/store";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { readDeliveries } from "@/lib/store/deliveries";
-import { listIncidents } from "@/lib/store/incidents";
+import { readDeliveries } from "@/lib/store/alerting/deliveries";
+import { listIncidents } from "@/lib/store/alerting/incidents";
 import { startHangingLink } from "@/tests/support/hanging-link";
 import { PASSWORD, newSchema, startPostgres } from "@/tests/support/postgres";
 import { startSite, until } from "@/tests/support/worker-site";

@@ -1,6 +1,6 @@
 /** A large estate on a real broker: every queue has a binding and a consumer, and has carried a message. Some carry one a second. */
 import { type Channel, type ChannelModel, connect } from "amqplib";
-import { batches } from "@/lib/store/batches";
+import { batches } from "@/lib/store/rows/batches";
 import { seededRandom } from "./traffic/random";
 
 const EXCHANGE = "estate";

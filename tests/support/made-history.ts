@@ -6,7 +6,7 @@ import { stepUnder } from "@/lib/replay/stepping";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import type { Db } from "@/lib/store/database";
 import { sealHistory } from "@/lib/store/history/seal";
-import { saveLoadedConfig } from "@/lib/store/loaded-config";
+import { saveLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { sealSeries } from "@/lib/store/series/seal";
 import { simulatedRun } from "./simulated-run";
 import { seededRandom } from "./traffic/random";

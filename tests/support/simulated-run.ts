@@ -3,7 +3,7 @@ import type { EngineState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { SimulatedBroker } from "@/lib/simulator/broker";
-import { Journal } from "@/lib/store/journal";
+import { Journal } from "@/lib/store/worker/journal";
 
 /** Ticks a simulated broker every 5 s, as the worker does a real one. Committing is left to the caller. */
 export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy: Policy) {

@@ -1,6 +1,6 @@
 /** Real workers on one store, watching a stand-in broker and sending to a real webhook. */
 import { type TestContext, expect, vi } from "vitest";
-import { listQueues } from "@/lib/store/queues";
+import { listQueues } from "@/lib/store/views/queues";
 import { DEEP, startDepthApi } from "./depth-api";
 import { startReceiver } from "./receiver";
 import { type Thump, type ThumpOptions, startThump } from "./thump";

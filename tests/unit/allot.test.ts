@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { allot } from "@/lib/store/leases/allot";
-import { CHORES } from "@/lib/store/leases/lease";
+import { MAINTENANCE } from "@/lib/store/leases/lease";
 
 const CLUSTERS = ["a", "b", "c", "d", "e"];
 const member = (id: string, clusters = CLUSTERS) => ({ id, clusters });
@@ -9,9 +9,9 @@ const heldBy = (id: string, names: string[]) => new Map(names.map((name) => [nam
 
 test("a newcomer gets its share and no more, and never the chores or the only cluster", () => {
   const members = [member("new"), member("old")];
-  const all = [CHORES, ...CLUSTERS];
+  const all = [MAINTENANCE, ...CLUSTERS];
   expect([...allot(all, members, heldBy("old", all)).values()]).toEqual(["old", "new", "new", "old", "old", "old"]);
-  expect(allot([CHORES, "a"], members, heldBy("old", all))).toEqual(heldBy("old", [CHORES, "a"]));
+  expect(allot([MAINTENANCE, "a"], members, heldBy("old", all))).toEqual(heldBy("old", [MAINTENANCE, "a"]));
 });
 
 test("whatever the configs, the allotment settles, with each cluster at a worker that knows it", () => {

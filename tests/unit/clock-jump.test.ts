@@ -6,7 +6,7 @@ import { createTrustedClock } from "@/alerts/worker/clock-jumps";
 import { followClock } from "@/lib/engine/clock-jump";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import { readRecording } from "@/tests/drill/recording";
 import { policyOf } from "@/tests/support/config";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";

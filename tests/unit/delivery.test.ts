@@ -5,10 +5,10 @@ import { type TestContext, describe, test, vi } from "vitest";
 import { startDelivery } from "@/alerts/delivery/loop";
 import type { Message } from "@/lib/engine/notify/message";
 import { openStore } from "@/lib/store/database";
-import { UNTRIED, readDeliveries, readReceiverHealth, saveHealth } from "@/lib/store/deliveries";
-import { incidentRow } from "@/lib/store/incidents";
-import { CHORES, lastingLease } from "@/lib/store/leases/lease";
-import { enqueue, pendingIds } from "@/lib/store/outbox";
+import { UNTRIED, readDeliveries, readReceiverHealth, saveHealth } from "@/lib/store/alerting/deliveries";
+import { incidentRow } from "@/lib/store/alerting/incidents";
+import { MAINTENANCE, lastingLease } from "@/lib/store/leases/lease";
+import { enqueue, pendingIds } from "@/lib/store/alerting/outbox";
 import { alertOn, createAnnouncer } from "@/tests/support/announcer";
 import { folderWith } from "@/tests/support/config";
 import { type LocalReceiver, OK, type Reply, startReceiver } from "@/tests/support/receiver";
@@ -33,7 +33,7 @@ async function setUp({ onTestFinished }: TestContext, kind = "webhook", startedS
   const it = createAnnouncer(configFor().policy, Date.now() - startedSecondsAgo * 1000);
   function start() {
     const delivery = startDelivery({ db, config: () => self.config, log: pino({ enabled: false }), polling: () => self.polling });
-    delivery.carry(lastingLease(CHORES, db));
+    delivery.carry(lastingLease(MAINTENANCE, db));
     return { ...delivery, dispatch: delivery.carry(lastingLease("prod", db)) };
   }
   const self = {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTicks } from "@/tests/drill/demo/recorded";
+import { readTicks } from "@/demo/recorded";
 import { readRecording } from "@/tests/drill/recording";
 import { replayDrill } from "@/tests/drill/replay";
 import { report } from "@/tests/drill/report";

@@ -3,7 +3,7 @@ import { draftConfig } from "@/cli/init/draft";
 import { groupQueues } from "@/cli/init/groups";
 import { pastsOf } from "@/cli/init/past";
 import { matchingEntries } from "@/lib/config/resolve";
-import { readQueues } from "@/lib/store/queues";
+import { readQueues } from "@/lib/store/views/queues";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory } from "@/tests/support/made-history";
 import { temporaryStore } from "@/tests/support/store";

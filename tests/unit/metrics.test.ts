@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { readStatus } from "@/app/api/v1/status/status";
 import { readExposition } from "@/app/metrics/exposition";
-import { saveWorker } from "@/lib/store/worker-status";
+import { saveWorker } from "@/lib/store/worker/status";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory } from "@/tests/support/made-history";
 import { temporaryStore } from "@/tests/support/store";

@@ -1,7 +1,7 @@
 /** `thump silence` and `thump notify-test`, beside the built worker. */
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { silenceRequest } from "@/lib/engine/notify/requests";
-import { listQueues } from "@/lib/store/queues";
+import { listQueues } from "@/lib/store/views/queues";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
 import { OK, startReceiver } from "@/tests/support/receiver";
 import { startThump } from "@/tests/support/thump";

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { newState } from "@/lib/engine/state";
-import { commit, noChanges } from "@/lib/store/commit";
+import { commit, noChanges } from "@/lib/store/worker/commit";
 import { decodeTicks } from "@/lib/store/history/decoder";
 import { Encoder } from "@/lib/store/history/encoder";
 import { diff, parseTokens, patch } from "@/lib/store/history/patch";
 import { readCheckpoint, readHistory } from "@/lib/store/history/read";
 import { createRecorder } from "@/lib/store/history/recorder";
 import { sealHistory } from "@/lib/store/history/seal";
-import { applyRetention } from "@/lib/store/retention";
+import { applyRetention } from "@/lib/store/maintenance/retention";
 import { temporaryStore } from "@/tests/support/store";
 
 const T0 = Date.UTC(2026, 0, 5);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commit, noChanges } from "@/lib/store/commit";
-import { queueId } from "@/lib/store/ids";
-import { applyRetention } from "@/lib/store/retention";
+import { commit, noChanges } from "@/lib/store/worker/commit";
+import { queueId } from "@/lib/store/rows/ids";
+import { applyRetention } from "@/lib/store/maintenance/retention";
 import { readSeries } from "@/lib/store/series/read";
 import { sampleLine } from "@/lib/store/series/samples";
 import { rollUpSeries, sealSeries } from "@/lib/store/series/seal";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { Worker } from "node:worker_threads";
 import { describe, expect, test } from "vitest";
-import { untilHung } from "@/cli/pulse";
-import { listIncidents } from "@/lib/store/incidents";
+import { untilHung } from "@/cli/watchdog";
+import { listIncidents } from "@/lib/store/alerting/incidents";
 import { onPath } from "@/tests/support/programs";
 import { startSite, until } from "@/tests/support/worker-site";
 

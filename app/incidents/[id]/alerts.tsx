@@ -1,6 +1,6 @@
-import { ENDINGS } from "@/app/api/v1/incidents/[id]/story";
+import { ENDINGS } from "@/app/api/v1/incidents/[id]/detail";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
-import { stateOf } from "@/app/incidents/standing";
+import { stateOf } from "@/app/incidents/status-badges";
 import { subjectPath } from "@/app/incidents/subject";
 import { Ago } from "@/app/ui/figures";
 import { Panel } from "@/app/ui/frame";

@@ -1,11 +1,11 @@
 "use client";
 import { ArrowRight } from "lucide-react";
 import { useParams } from "next/navigation";
-import { ENDINGS, type IncidentStory } from "@/app/api/v1/incidents/[id]/story";
+import { ENDINGS, type IncidentDetail } from "@/app/api/v1/incidents/[id]/detail";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
 import { IncidentActions } from "@/app/incidents/actions";
 import { DiagnosisRows } from "@/app/incidents/diagnosis";
-import { Standing, stateOf } from "@/app/incidents/standing";
+import { StatusBadges, stateOf } from "@/app/incidents/status-badges";
 import { queueOf, subjectPath } from "@/app/incidents/subject";
 import { QueueCharts } from "@/app/queue/charts";
 import { LinkButton } from "@/app/ui/controls";
@@ -14,7 +14,7 @@ import { Ago, roughly } from "@/app/ui/figures";
 import { Page, Stat } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { STATES, StateIcon } from "@/app/ui/state";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import { incidentPath } from "@/lib/text/links";
 import { Alerts } from "./alerts";
 import { postmortemOf } from "./postmortem";
@@ -23,14 +23,14 @@ import { Timeline } from "./timeline";
 /** How much of the time before and after the incident its charts show. */
 const MARGIN_MS = 300_000;
 
-function Evidence({ queue, story: { alerts, ended } }: { queue: QueueRef; story: IncidentStory }) {
+function Evidence({ queue, detail: { alerts, ended } }: { queue: QueueRef; detail: IncidentDetail }) {
   const detail = useLive<QueueDetail>("queue", { ...queue }).data;
   const from = Math.round(Math.min(...alerts.map(({ since }) => since))) - MARGIN_MS;
   return <QueueCharts queue={queue} detail={detail} initial={{ from, to: ended && ended.at + MARGIN_MS }} />;
 }
 
-function Lead({ story }: { story: IncidentStory }) {
-  const { ended, severity, cluster, openedAt } = story;
+function Lead({ detail }: { detail: IncidentDetail }) {
+  const { ended, severity, cluster, openedAt } = detail;
   return (
     <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
       <p>
@@ -45,24 +45,24 @@ function Lead({ story }: { story: IncidentStory }) {
         )}{" "}
         · {cluster}
       </p>
-      <Standing incident={story} />
+      <StatusBadges incident={detail} />
     </div>
   );
 }
 
-function Story({ story }: { story: IncidentStory }) {
-  const [lead] = story.alerts;
+function Details({ detail }: { detail: IncidentDetail }) {
+  const [lead] = detail.alerts;
   const queue = queueOf(lead.subject);
   return (
     <>
       <section
         aria-label="Diagnosis"
-        className={`flex gap-x-10 gap-y-4 rounded-lg border p-4 max-lg:flex-col ${story.ended ? "bg-surface" : STATES[story.severity].tint}`}
+        className={`flex gap-x-10 gap-y-4 rounded-lg border p-4 max-lg:flex-col ${detail.ended ? "bg-surface" : STATES[detail.severity].tint}`}
       >
         <div className="flex min-w-0 flex-1 flex-col gap-3">
           <DiagnosisRows alert={lead} />
           <div className="flex flex-wrap items-center gap-2">
-            <IncidentActions incident={story} primary />
+            <IncidentActions incident={detail} primary />
             <LinkButton href={subjectPath(lead.subject)}>
               {queue ? "Queue" : "Cluster"} <ArrowRight />
             </LinkButton>
@@ -74,15 +74,15 @@ function Story({ story }: { story: IncidentStory }) {
           ))}
         </dl>
       </section>
-      {queue && <Evidence queue={queue} story={story} />}
+      {queue && <Evidence queue={queue} detail={detail} />}
       <div className="grid items-start gap-4 lg:grid-cols-2">
-        <Timeline timeline={story.timeline} />
-        <Alerts incident={story} />
+        <Timeline timeline={detail.timeline} />
+        <Alerts incident={detail} />
       </div>
       <details className="rounded-lg border bg-surface">
         <summary className="px-4 py-3 font-semibold">Markdown for the postmortem</summary>
         <div className="px-4 pb-4">
-          <Code>{postmortemOf(story, location.origin + incidentPath(story.id))}</Code>
+          <Code>{postmortemOf(detail, location.origin + incidentPath(detail.id))}</Code>
         </div>
       </details>
     </>
@@ -90,15 +90,15 @@ function Story({ story }: { story: IncidentStory }) {
 }
 
 export default function Incident() {
-  const query = useLive<IncidentStory>(`incidents/${useParams<{ id: string }>().id}`);
-  const story = query.data;
+  const query = useLive<IncidentDetail>(`incidents/${useParams<{ id: string }>().id}`);
+  const detail = query.data;
   return (
     <Page
-      title={story?.alerts[0].diagnosis.title ?? "Incident"}
-      icon={story && <StateIcon state={stateOf(story)} labelled={false} />}
-      lead={story && <Lead story={story} />}
+      title={detail?.alerts[0].diagnosis.title ?? "Incident"}
+      icon={detail && <StateIcon state={stateOf(detail)} labelled={false} />}
+      lead={detail && <Lead detail={detail} />}
     >
-      <Loaded query={query}>{(loaded) => <Story story={loaded} />}</Loaded>
+      <Loaded query={query}>{(loaded) => <Details detail={loaded} />}</Loaded>
     </Page>
   );
 }

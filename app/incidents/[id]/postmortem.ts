@@ -1,4 +1,4 @@
-import { ENDINGS, type IncidentStory } from "@/app/api/v1/incidents/[id]/story";
+import { ENDINGS, type IncidentDetail } from "@/app/api/v1/incidents/[id]/detail";
 import { duration } from "@/lib/text/quantities";
 
 /** Names and notes stay text in Markdown: no emphasis, link, tag, mention or new line. */
@@ -7,7 +7,7 @@ const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*
 const utc = (at: number): string => `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
 /** A start for the write-up, in Markdown. */
-export function postmortemOf({ alerts, alertCount, cluster, severity, openedAt, ended, timeline }: IncidentStory, url: string): string {
+export function postmortemOf({ alerts, alertCount, cluster, severity, openedAt, ended, timeline }: IncidentDetail, url: string): string {
   const { title, summary, nextStep, figures } = alerts[0].diagnosis;
   return [
     `# ${plain(title)}`,

@@ -1,6 +1,6 @@
 import { Dot, Send, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Happening } from "@/app/api/v1/incidents/[id]/story";
+import type { Happening } from "@/app/api/v1/incidents/[id]/detail";
 import { Moment } from "@/app/ui/figures";
 import { Panel } from "@/app/ui/frame";
 import { StateIcon } from "@/app/ui/state";

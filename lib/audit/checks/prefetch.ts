@@ -1,5 +1,5 @@
 import { type Check, clientsOf, eachQueue, someOf } from "@/lib/audit/check";
-import type { SceneQueue, Subscription } from "@/lib/audit/scene";
+import type { AuditedQueue, Subscription } from "@/lib/audit/input";
 import { prefetchNeeded, workBehindPace } from "@/lib/capacity/prefetch";
 import { count, duration, plural, rate } from "@/lib/text/quantities";
 
@@ -20,7 +20,7 @@ function typicalConsumer({
   subscriptions,
   prefetchCeiling,
   consumers,
-}: SceneQueue): { names: string; prefetch: number; of: number } | null {
+}: AuditedQueue): { names: string; prefetch: number; of: number } | null {
   const active = subscriptions.filter(({ consumer }) => consumer.active);
   const allLimited = active.length > 0 && active.every((subscription) => usesPrefetch(subscription) && subscription.consumer.prefetch);
   if (!allLimited || typeof prefetchCeiling !== "number" || !consumers) return null;
@@ -28,7 +28,7 @@ function typicalConsumer({
 }
 
 /** What each active consumer's channel holds, the most first. */
-function holdings({ subscriptions }: SceneQueue): (Subscription & { unacked: number })[] {
+function holdings({ subscriptions }: AuditedQueue): (Subscription & { unacked: number })[] {
   return subscriptions
     .flatMap((subscription) => {
       const unacked = subscription.channel?.unacked ?? null;

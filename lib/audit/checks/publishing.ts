@@ -1,5 +1,5 @@
-import type { Check, Sighting } from "@/lib/audit/check";
-import { type Scene, clientName, groupBy } from "@/lib/audit/scene";
+import type { Check, Occurrence } from "@/lib/audit/check";
+import { type AuditedCluster, clientName, groupBy } from "@/lib/audit/input";
 import type { Channel } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import { list, plural, rate } from "@/lib/text/quantities";
@@ -11,16 +11,16 @@ const CHURN_PER_SECOND = 1;
 const HEAVY_CHURN_PER_SECOND = 10;
 
 /** Only AMQP 0-9-1 leaves these choices to the application. */
-const publishing = ({ channels, connections }: Scene): Channel[] =>
+const publishing = ({ channels, connections }: AuditedCluster): Channel[] =>
   channels.filter(({ publish, connection }) => publish && connections.get(connection)?.protocol === "amqp-0-9-1");
 
-/** One sighting for each client, however many channels it has. */
+/** One occurrence for each client, however many channels it has. */
 function byClient<Row extends Pick<Channel, "vhost" | "connection">>(
-  scene: Scene,
+  audited: AuditedCluster,
   rows: Row[],
   describe: (rows: Row[]) => string,
-): Sighting[] {
-  const nameOf = ({ connection }: Row): string => clientName(scene.connections.get(connection));
+): Occurrence[] {
+  const nameOf = ({ connection }: Row): string => clientName(audited.connections.get(connection));
   const groups = groupBy(rows, (row) => queueKey({ vhost: row.vhost, name: nameOf(row) }));
   return [...groups.values()].map((group) => ({
     kind: "client",
@@ -38,10 +38,10 @@ export const noConfirms: Check = {
   why: "The publisher never learns that a message was lost to a dropped connection, a failed node or a full queue.",
   fix: "Turn on publisher confirms, and publish again what is not confirmed. thump calc confirms gives a window that keeps the pace.",
   needs: ["channels", "connections"],
-  find: (scene) =>
+  find: (audited) =>
     byClient(
-      scene,
-      publishing(scene).filter(({ confirms, transactional }) => !confirms && !transactional),
+      audited,
+      publishing(audited).filter(({ confirms, transactional }) => !confirms && !transactional),
       (channels) => `It has published ${plural(total(channels.map(({ publish }) => publish)), "message")} this way.`,
     ),
 };
@@ -52,11 +52,11 @@ export const sharedConnection: Check = {
   why: "A memory or disk alarm blocks the whole connection, acks included, so the consumer cannot drain the backlog that caused it.",
   fix: "Open one connection for publishing and another for consuming.",
   needs: ["consumers", "channels", "connections"],
-  find(scene) {
-    const publishers = new Set(publishing(scene).map(({ connection }) => connection));
-    const consumers = scene.queues.flatMap(({ subscriptions }) => subscriptions.map(({ consumer }) => consumer));
+  find(audited) {
+    const publishers = new Set(publishing(audited).map(({ connection }) => connection));
+    const consumers = audited.queues.flatMap(({ subscriptions }) => subscriptions.map(({ consumer }) => consumer));
     return byClient(
-      scene,
+      audited,
       consumers.filter(({ connection }) => publishers.has(connection)),
       (shared) => `It publishes on the connection that consumes ${list([...new Set(shared.map(({ queue }) => queue))])}.`,
     );
@@ -69,14 +69,14 @@ export const steadyUnroutable: Check = {
   why: "No binding matches them, so they are dropped or returned. A confirm does not show this.",
   fix: "Mend the routing key or the binding, or set an alternate exchange. If nobody needs these messages, accept the finding.",
   needs: ["channels", "connections", "topology"],
-  find(scene) {
+  find(audited) {
     // The delayed-message exchange counts every publish as dropped.
-    const delaying = new Set(scene.topology.exchanges.filter(({ type }) => type === "x-delayed-message").map(({ vhost }) => vhost));
-    const { name, publishers, unroutablePerSecond } = scene.cluster;
+    const delaying = new Set(audited.topology.exchanges.filter(({ type }) => type === "x-delayed-message").map(({ vhost }) => vhost));
+    const { name, publishers, unroutablePerSecond } = audited.cluster;
     const astray = new Map(publishers.map((publisher) => [publisher.channel, publisher.unroutablePerSecond ?? 0]));
     const named = byClient(
-      scene,
-      scene.channels.filter((channel) => (astray.get(channel.name) ?? 0) >= ASTRAY_PER_SECOND && !delaying.has(channel.vhost)),
+      audited,
+      audited.channels.filter((channel) => (astray.get(channel.name) ?? 0) >= ASTRAY_PER_SECOND && !delaying.has(channel.vhost)),
       (channels) => `They go astray at ${rate(total(channels.map((channel) => astray.get(channel.name) ?? 0)))}.`,
     );
     if (named.length > 0 || unroutablePerSecond === null || unroutablePerSecond < ASTRAY_PER_SECOND || delaying.size > 0) return named;

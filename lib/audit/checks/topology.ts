@@ -48,16 +48,16 @@ export const deadLettersGoNowhere: Check = {
   why: "Rejected and expired messages look provided for, but the broker drops them without a trace.",
   fix: "Declare the exchange, and bind a queue to it with the routing key that the dead letters carry.",
   needs: ["topology"],
-  find(scene) {
-    const declared = new Set(scene.topology.exchanges.map(queueKey));
+  find(audited) {
+    const declared = new Set(audited.topology.exchanges.map(queueKey));
     return eachQueue(({ vhost, queue }) => {
       const { deadLetterExchange: exchange, deadLetterRoutingKey: key } = queue.settings;
-      if (exchange === null || deadLetterTargets(scene.topology, queue).some((name) => scene.queueKeys.has(queueKey({ vhost, name }))))
+      if (exchange === null || deadLetterTargets(audited.topology, queue).some((name) => audited.queueKeys.has(queueKey({ vhost, name }))))
         return null;
       if (exchange === "") return key === null ? null : `They go through the default exchange to "${key}", and there is no such queue.`;
       if (!declared.has(queueKey({ vhost, name: exchange }))) return `The exchange "${exchange}" does not exist.`;
       return `No binding of "${exchange}" leads ${key === null ? "them" : `the key "${key}"`} to a queue.`;
-    })(scene);
+    })(audited);
   },
 };
 

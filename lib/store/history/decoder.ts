@@ -1,5 +1,5 @@
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
-import { batches } from "@/lib/store/batches";
+import { batches } from "@/lib/store/rows/batches";
 import { type Block, FIRST_ITEM_TRACK, FRAME_TRACK, type Frame, LISTS, type Recorded } from "./format";
 import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK } from "./format";
 import { arrivalsTrack, fromRuns, itemOfTrack, itemTrack, listOfTrack, swapLists, toBlock } from "./format";

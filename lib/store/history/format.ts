@@ -9,7 +9,7 @@
  * Stores hold this format, so none of it may change.
  */
 import type { Binding, Channel, Connection, Consumer, Exchange, Part, Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { forEachLine } from "@/lib/store/tail";
+import { forEachLine } from "@/lib/store/rows/tail";
 
 /** A snapshot and the time that the engine stepped it at. */
 export interface Recorded {

@@ -1,9 +1,9 @@
 import type { EngineState } from "@/lib/engine/state";
-import { batches } from "@/lib/store/batches";
-import { expand } from "@/lib/store/compression";
+import { batches } from "@/lib/store/rows/batches";
+import { expand } from "@/lib/store/rows/compression";
 import { type Db, readTogether } from "@/lib/store/database";
-import type { Tables } from "@/lib/store/tables";
-import { forEachLine } from "@/lib/store/tail";
+import type { Tables } from "@/lib/store/schema/tables";
+import { forEachLine } from "@/lib/store/rows/tail";
 import { Decoder, type Narrowing } from "./decoder";
 import { type Block, FIRST_ITEM_TRACK, POOL, type Recorded, isArrivals, toBlock } from "./format";
 

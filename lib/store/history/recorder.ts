@@ -1,7 +1,7 @@
 import type { EngineState } from "@/lib/engine/state";
-import { compress } from "@/lib/store/compression";
-import { idOf } from "@/lib/store/ids";
-import type { Tables } from "@/lib/store/tables";
+import { compress } from "@/lib/store/rows/compression";
+import { idOf } from "@/lib/store/rows/ids";
+import type { Tables } from "@/lib/store/schema/tables";
 import { Encoder } from "./encoder";
 import type { Recorded } from "./format";
 

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import { compress } from "@/lib/store/compression";
+import { compress } from "@/lib/store/rows/compression";
 import type { Db } from "@/lib/store/database";
-import { putRows } from "@/lib/store/put-rows";
-import { isDueForSealing } from "@/lib/store/tail";
+import { putRows } from "@/lib/store/rows/put-rows";
+import { isDueForSealing } from "@/lib/store/rows/tail";
 import { FIRST_ITEM_TRACK, POOL, toBlock } from "./format";
 
 const POOL_BELOW_CHARACTERS = 400;

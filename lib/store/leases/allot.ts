@@ -1,4 +1,4 @@
-import { CHORES } from "./lease";
+import { MAINTENANCE } from "./lease";
 
 export interface Member {
   id: string;
@@ -23,7 +23,7 @@ export function allot(needed: readonly string[], members: readonly Member[], hol
   function give(name: string, id: string): void {
     const before = allotted.get(name);
     allotted.set(name, id);
-    if (name === CHORES) return;
+    if (name === MAINTENANCE) return;
     if (before !== undefined) loads.set(before, loadOf(before) - 1);
     loads.set(id, loadOf(id) + 1);
   }
@@ -39,7 +39,7 @@ export function allot(needed: readonly string[], members: readonly Member[], hol
   }
   for (const [name, holder] of allotted) {
     const [idlest = holder] = candidates(name);
-    if (name !== CHORES && loadOf(holder) > loadOf(idlest) + 1) give(name, idlest);
+    if (name !== MAINTENANCE && loadOf(holder) > loadOf(idlest) + 1) give(name, idlest);
   }
   return allotted;
 }

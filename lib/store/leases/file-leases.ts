@@ -1,7 +1,7 @@
 import type { Db } from "@/lib/store/database";
-import { refuseNewerStore } from "@/lib/store/migrations";
+import { refuseNewerStore } from "@/lib/store/schema/migrate";
 import { lockWorker } from "@/lib/store/sqlite";
-import { CHORES, type Lease, type Leases, type Share, lastingLease, unfinishedClusters } from "./lease";
+import { MAINTENANCE, type Lease, type Leases, type Share, lastingLease, unfinishedClusters } from "./lease";
 
 /** On SQLite, whoever has the lock on the file has every lease. That needs no write, so it holds on a full disk. */
 export class FileLeases implements Leases {
@@ -21,7 +21,7 @@ export class FileLeases implements Leases {
     await refuseNewerStore(this.db);
     this.unlock ??= lockWorker(this.file);
     for (const { name } of finished) this.held.delete(name);
-    const needed = new Set(this.unlock ? [CHORES, ...clusters, ...(await unfinishedClusters(this.db))] : []);
+    const needed = new Set(this.unlock ? [MAINTENANCE, ...clusters, ...(await unfinishedClusters(this.db))] : []);
     for (const name of needed) if (!this.held.has(name)) this.held.set(name, lastingLease(name, this.db));
     const held = [...this.held.values()];
     return { held, surplus: held.filter(({ name }) => !needed.has(name)), configured: clusters };

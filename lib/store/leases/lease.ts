@@ -1,7 +1,7 @@
 import type { Db } from "@/lib/store/database";
 
 /** The lease on what only one worker does for the whole store. It has the name that notices give as their cluster. */
-export const CHORES = "";
+export const MAINTENANCE = "";
 
 /** One worker's right to watch a cluster and send its messages. One that has been lost and won again is a new object. */
 export interface Lease {

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Db } from "@/lib/store/database";
 import { handleOn } from "@/lib/store/handle";
-import { refuseNewerStore } from "@/lib/store/migrations";
+import { refuseNewerStore } from "@/lib/store/schema/migrate";
 import { allot } from "./allot";
-import { CHORES, type Lease, type Leases, type Share, unfinishedClusters } from "./lease";
-import * as roster from "./roster";
+import { MAINTENANCE, type Lease, type Leases, type Share, unfinishedClusters } from "./lease";
+import * as membership from "./members";
 
 /** The longest that a hung database holds up a tick or a message. */
 const PATIENCE_MS = 5000;
@@ -39,7 +39,7 @@ export class SharedLeases implements Leases {
       const id = await this.stayMember(clusters);
       for (const lease of finished) await this.release(lease, id);
       // After an outage everyone has expired. The holders, who have unsaved alerts in memory, get a lease's time to come back.
-      if (this.renewedAt - this.steadySince >= roster.LEASE_MS) await roster.evictExpired(this.db);
+      if (this.renewedAt - this.steadySince >= membership.LEASE_MS) await membership.evictExpired(this.db);
       const share = await this.takeShare(id);
       this.cutOff = false;
       if (beganAt >= this.wokeAt) this.wokeAt = -Infinity;
@@ -53,34 +53,34 @@ export class SharedLeases implements Leases {
   async leave(): Promise<void> {
     clearInterval(this.pulse);
     // If the database is down, the leases expire.
-    if (this.id) await roster.leave(this.db, this.id).catch(() => undefined);
+    if (this.id) await membership.leave(this.db, this.id).catch(() => undefined);
   }
 
   /** An evicted worker joins under a new id, so nothing that it began under the old one gets past the fence. */
   private async stayMember(clusters: string[]): Promise<string> {
-    if (!this.id || !(await roster.extend(this.db, { id: this.id, clusters }))) {
+    if (!this.id || !(await membership.extend(this.db, { id: this.id, clusters }))) {
       this.held.clear();
       this.id = randomUUID();
-      await roster.join(this.db, { id: this.id, clusters });
+      await membership.join(this.db, { id: this.id, clusters });
     }
     const now = performance.now();
-    if (now - this.renewedAt > roster.LEASE_MS / 2) this.steadySince = now;
+    if (now - this.renewedAt > membership.LEASE_MS / 2) this.steadySince = now;
     this.renewedAt = now;
     return this.id;
   }
 
   private async release(lease: Lease, id: string): Promise<void> {
     if (this.held.get(lease.name) === lease) this.held.delete(lease.name);
-    if (!this.held.has(lease.name)) await roster.release(this.db, lease.name, id);
+    if (!this.held.has(lease.name)) await membership.release(this.db, lease.name, id);
   }
 
   private async takeShare(id: string): Promise<Share> {
     const { db, held } = this;
-    const [members, holders] = [await roster.readMembers(db), await roster.readHolders(db)];
+    const [members, holders] = [await membership.readMembers(db), await membership.readHolders(db)];
     const configured = members.flatMap(({ clusters }) => clusters);
-    const allotted = allot([CHORES, ...configured, ...(await unfinishedClusters(db))], members, holders);
+    const allotted = allot([MAINTENANCE, ...configured, ...(await unfinishedClusters(db))], members, holders);
     for (const [name, due] of allotted) {
-      if (due === id && !holders.has(name) && (await roster.claim(db, name, id))) holders.set(name, id);
+      if (due === id && !holders.has(name) && (await membership.claim(db, name, id))) holders.set(name, id);
     }
     for (const name of held.keys()) if (holders.get(name) !== id) held.delete(name);
     for (const [name, holder] of holders) if (holder === id && !held.has(name)) held.set(name, this.leaseOn(name, id));
@@ -90,10 +90,10 @@ export class SharedLeases implements Leases {
   private leaseOn(name: string, id: string): Lease {
     return {
       name,
-      db: handleOn(this.db, { fence: roster.fenceOf(this.db, name, id) }),
+      db: handleOn(this.db, { fence: membership.fenceOf(this.db, name, id) }),
       allowsSending: async () => {
         const askedAt = performance.now();
-        const leftMs = await roster.msLeft(this.db, name, id).catch(() => 0);
+        const leftMs = await membership.msLeft(this.db, name, id).catch(() => 0);
         if (leftMs === null) return false;
         if (leftMs > performance.now() - askedAt + MARGIN_MS) return true;
         // Without the database nobody can tell whether another worker has taken over, and a repeat is better than silence.
@@ -106,7 +106,7 @@ export class SharedLeases implements Leases {
   /** On waking every deadline has passed, which looks just like a database that is down. */
   private noticePause(): void {
     const now = performance.now();
-    if (now - this.awakeAt > roster.LEASE_MS / 2) this.wokeAt = now;
+    if (now - this.awakeAt > membership.LEASE_MS / 2) this.wokeAt = now;
     this.awakeAt = now;
   }
 }

@@ -1,6 +1,6 @@
 import { type Db, readTogether } from "@/lib/store/database";
-import { type QueueRef, queueId } from "@/lib/store/ids";
-import type { Tables } from "@/lib/store/tables";
+import { type QueueRef, queueId } from "@/lib/store/rows/ids";
+import type { Tables } from "@/lib/store/schema/tables";
 import { COARSE_SECONDS, indexFrom, peaksOf } from "./peaks";
 import { SIGNALS, type Samples, type Values, addSample, joinSamples, noSamples, samplesByQueue, unpackSamples } from "./samples";
 

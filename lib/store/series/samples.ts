@@ -1,6 +1,6 @@
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import { compress, expand } from "@/lib/store/compression";
-import { forEachLine } from "@/lib/store/tail";
+import { compress, expand } from "@/lib/store/rows/compression";
+import { forEachLine } from "@/lib/store/rows/tail";
 
 /** Stored by position: a new one goes at the end. */
 export const SIGNALS = [

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Db } from "@/lib/store/database";
-import { putRows } from "@/lib/store/put-rows";
-import type { Tables } from "@/lib/store/tables";
-import { isDueForSealing } from "@/lib/store/tail";
+import { putRows } from "@/lib/store/rows/put-rows";
+import type { Tables } from "@/lib/store/schema/tables";
+import { isDueForSealing } from "@/lib/store/rows/tail";
 import { coarsen } from "./peaks";
 import { type Samples, joinSamples, packSamples, samplesByQueue, unpackSamples } from "./samples";
 

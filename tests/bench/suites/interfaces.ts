@@ -1,7 +1,7 @@
 /** Every API route and command, and 50 open dashboards, while the real worker polls a stand-in API into a store that holds 90 days. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { readHistory } from "@/lib/store/history/read";
-import { usedBytes } from "@/lib/store/size";
+import { usedBytes } from "@/lib/store/maintenance/size";
 import { amount, count, size } from "@/lib/text/quantities";
 import { firstIncident, startEstateApi } from "@/tests/bench/estate-api";
 import { fillOldCharts } from "@/tests/bench/old-charts";

@@ -4,7 +4,7 @@
  */
 import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import { openStore } from "@/lib/store/database";
 import { count } from "@/lib/text/quantities";
 import { quantile } from "@/tests/bench/quantile";

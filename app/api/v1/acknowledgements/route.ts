@@ -3,7 +3,7 @@ import { Refusal, guarded, readBody, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { authorOf } from "@/app/api/v1/silences/author";
 import { acknowledgementRequest } from "@/lib/engine/notify/requests";
-import { acknowledge, openAcknowledgements, readAcknowledgements } from "@/lib/store/acknowledgements";
+import { acknowledge, openAcknowledgements, readAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 
 export const GET = guarded(async ({ request }) => {
   const { incident } = readQuery(request, z.object({ incident: z.string().optional() }));

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Refusal, guarded, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { type Finding, type Report, audit } from "@/lib/audit/audit";
-import { readDossier } from "@/lib/store/dossier";
+import { readAuditInput } from "@/lib/store/views/audit-input";
 
 const query = z.object({ limit: z.coerce.number().int().min(0).optional(), search: z.string().max(300).default("") });
 
@@ -13,9 +13,9 @@ let latest: { at: number; report: Report } | undefined;
 
 async function recentReport(): Promise<Report> {
   if (latest && Date.now() - latest.at < KEEP_MS) return latest.report;
-  const dossier = await readDossier(await store());
-  if (!dossier) throw new Refusal(503, "Thump has not polled a broker yet. The audit follows its first poll.");
-  latest = { at: Date.now(), report: audit(dossier) };
+  const input = await readAuditInput(await store());
+  if (!input) throw new Refusal(503, "Thump has not polled a broker yet. The audit follows its first poll.");
+  latest = { at: Date.now(), report: audit(input) };
   return latest.report;
 }
 

@@ -4,8 +4,8 @@ import { store } from "@/app/api/store";
 import { findQueue } from "@/app/api/v1/queue/find";
 import type { Measurements } from "@/lib/capacity/from-queue";
 import { USUAL_ROUND_TRIP_SECONDS } from "@/lib/config/audit";
-import { readClusters } from "@/lib/store/clusters";
-import { readLoadedConfig } from "@/lib/store/loaded-config";
+import { readClusters } from "@/lib/store/views/clusters";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 
 export const GET = guarded(async ({ request }): Promise<Measurements> => {
   const queue = readQuery(request, queueRef);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Refusal, guarded, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 
 const parameters = z.object({ name: z.string().optional() });
 

@@ -1,10 +1,10 @@
 import { alertMatches } from "@/lib/engine/notify/match";
 import { type Acknowledgement, silencedNow, stillHolds } from "@/lib/engine/notify/silence";
 import type { Alert, Incident } from "@/lib/engine/incidents/incident";
-import { openAcknowledgements } from "@/lib/store/acknowledgements";
+import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import type { Db } from "@/lib/store/database";
-import { readLoadedConfig } from "@/lib/store/loaded-config";
-import { currentSilences } from "@/lib/store/silences";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
+import { currentSilences } from "@/lib/store/alerting/silences";
 
 export interface IncidentItem extends Incident {
   /** `alerts` holds only the first of them: a lost node can explain thousands. */

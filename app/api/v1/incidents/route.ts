@@ -2,7 +2,7 @@ import * as z from "zod";
 import { guarded, readQuery } from "@/app/api/guard";
 import { moment, paging } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
-import { listIncidents } from "@/lib/store/incidents";
+import { listIncidents } from "@/lib/store/alerting/incidents";
 import { type IncidentList, itemsOf } from "./item";
 
 const MOST_ALERTS = 20;

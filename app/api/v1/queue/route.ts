@@ -2,7 +2,7 @@ import { guarded, readQuery } from "@/app/api/guard";
 import { queueRef } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { appliedRules } from "@/lib/engine/views/applied-rules";
-import { readLoadedConfig } from "@/lib/store/loaded-config";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import type { QueueDetail } from "./detail";
 import { findQueue } from "./find";
 

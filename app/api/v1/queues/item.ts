@@ -1,5 +1,5 @@
 import type { QueueType } from "@/lib/rabbitmq/snapshot";
-import type { ListedQueue } from "@/lib/store/queues";
+import type { ListedQueue } from "@/lib/store/views/queues";
 
 export type QueueItem = Omit<ListedQueue, "queue" | "consumerViews" | "learned" | "roleReason" | "deadLettersTo" | "deadLettersFrom"> & {
   type: QueueType;

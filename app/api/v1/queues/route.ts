@@ -3,7 +3,7 @@ import { guarded, readQuery } from "@/app/api/guard";
 import { paging } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { ROLES, SEVERITIES } from "@/lib/config/policy";
-import { QUEUE_SORTS, listQueues } from "@/lib/store/queues";
+import { QUEUE_SORTS, listQueues } from "@/lib/store/views/queues";
 import { type QueueList, itemOf } from "./item";
 
 const parameters = z.object({

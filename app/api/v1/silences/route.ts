@@ -1,7 +1,7 @@
 import { guarded, readBody } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { silenceRequest } from "@/lib/engine/notify/requests";
-import { createSilence, currentSilences, endedSilences } from "@/lib/store/silences";
+import { createSilence, currentSilences, endedSilences } from "@/lib/store/alerting/silences";
 import { authorOf } from "./author";
 import type { SilenceList } from "./types";
 

@@ -1,10 +1,10 @@
 import type { User } from "@/lib/access/admit";
-import { readClusters } from "@/lib/store/clusters";
+import { readClusters } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
-import { type ReceiverHealth, readReceiverHealth } from "@/lib/store/deliveries";
-import { type LoadedConfig, readLoadedConfig } from "@/lib/store/loaded-config";
-import { countOpenIncidents, countQueues } from "@/lib/store/tallies";
-import { type WorkerStatus, isTicking, readWorker } from "@/lib/store/worker-status";
+import { type ReceiverHealth, readReceiverHealth } from "@/lib/store/alerting/deliveries";
+import { type LoadedConfig, readLoadedConfig } from "@/lib/store/worker/loaded-config";
+import { countOpenIncidents, countQueues } from "@/lib/store/views/counts";
+import { type WorkerStatus, isTicking, readWorker } from "@/lib/store/worker/status";
 import { type ClusterSummary, summarise } from "./summary";
 
 export interface Status {

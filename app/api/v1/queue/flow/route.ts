@@ -3,9 +3,9 @@ import { queueRef } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { findQueue } from "@/app/api/v1/queue/find";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
-import { readPart } from "@/lib/store/clusters";
+import { readPart } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
-import { readQueue } from "@/lib/store/queues";
+import { readQueue } from "@/lib/store/views/queues";
 import { type Flow, MOST_SHOWN, type Neighbour, type Some, inletsOf } from "./flow";
 
 /** A shared dead-letter queue can have thousands of sources. */

@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Severity } from "@/lib/config/policy";
-import type { QueueRef } from "@/lib/store/ids";
+import type { QueueRef } from "@/lib/store/rows/ids";
 import type { Series } from "@/lib/store/series/read";
 import { SIGNALS } from "@/lib/store/series/samples";
 

@@ -3,7 +3,7 @@ import { Refusal, guarded, readQuery } from "@/app/api/guard";
 import { moment, queueRef } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { duration } from "@/lib/config/values";
-import { listIncidents } from "@/lib/store/incidents";
+import { listIncidents } from "@/lib/store/alerting/incidents";
 import { readSeries } from "@/lib/store/series/read";
 import { type History, csvOf } from "./history";
 

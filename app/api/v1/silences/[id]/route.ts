@@ -1,6 +1,6 @@
 import { Refusal, guarded } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { endSilence } from "@/lib/store/silences";
+import { endSilence } from "@/lib/store/alerting/silences";
 
 export const DELETE = guarded(async ({ params: { id = "" } }) => {
   const silence = await endSilence(await store(), id, Date.now());

@@ -1,9 +1,9 @@
 import type { Severity } from "@/lib/config/policy";
 import type { Alert, Diagnosis, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incidents/incident";
 import { addTo } from "@/lib/text/grouping";
-import { type Db, readTogether } from "./database";
-import { type QueueRef, queueId } from "./ids";
-import type { Tables } from "./tables";
+import { type Db, readTogether } from "@/lib/store/database";
+import { type QueueRef, queueId } from "@/lib/store/rows/ids";
+import type { Tables } from "@/lib/store/schema/tables";
 
 export interface IncidentQuery {
   status?: "open" | "ended";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { QueuePlace } from "@/lib/engine/notify/preview";
 import type { Silence } from "@/lib/engine/notify/silence";
-import type { Db } from "./database";
-import type { DeliveryTables } from "./delivery-tables";
+import type { Db } from "@/lib/store/database";
+import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
 
 const ENDED_LISTED = 100;
 

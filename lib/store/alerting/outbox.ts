@@ -1,8 +1,8 @@
 import type { Message } from "@/lib/engine/notify/message";
-import { batches } from "./batches";
-import type { Db } from "./database";
-import type { DeliveryStatus } from "./delivery-tables";
-import { putRows } from "./put-rows";
+import { batches } from "@/lib/store/rows/batches";
+import type { Db } from "@/lib/store/database";
+import type { DeliveryStatus } from "@/lib/store/schema/delivery-tables";
+import { putRows } from "@/lib/store/rows/put-rows";
 
 /** Call it in the transaction that saves the state which these messages came from. */
 export async function enqueue(trx: Db, messages: readonly Message[]): Promise<void> {

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { type Db, readTogether } from "./database";
-import type { DeliveryTables } from "./delivery-tables";
-import { PATIENT_MS, handleOn, isPostgres } from "./handle";
-import { putRows } from "./put-rows";
-import type { Tables } from "./tables";
+import { type Db, readTogether } from "@/lib/store/database";
+import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
+import { PATIENT_MS, handleOn, isPostgres } from "@/lib/store/handle";
+import { putRows } from "@/lib/store/rows/put-rows";
+import type { Tables } from "@/lib/store/schema/tables";
 
 type Table = keyof (Tables & DeliveryTables);
 type Row = (Tables & DeliveryTables)[Table];

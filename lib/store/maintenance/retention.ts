@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Retention } from "@/lib/config/config";
-import type { Db } from "./database";
-import { pruneDeliveries } from "./deliveries";
+import type { Db } from "@/lib/store/database";
+import { pruneDeliveries } from "@/lib/store/alerting/deliveries";
 import { usedBytes } from "./size";
 
 /** Snapshots and fine series. A span goes once the next one covers the cutoff, or if its cluster is no longer watched. */

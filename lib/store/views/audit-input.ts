@@ -1,12 +1,12 @@
-import type { Dossier, Evidence } from "@/lib/audit/scene";
+import type { AuditInput, Evidence } from "@/lib/audit/input";
 import { readClusters, readPart } from "./clusters";
-import { type Db, readTogether } from "./database";
-import { readLoadedConfig } from "./loaded-config";
+import { type Db, readTogether } from "@/lib/store/database";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { readQueues } from "./queues";
-import { isTicking, readWorker } from "./worker-status";
+import { isTicking, readWorker } from "@/lib/store/worker/status";
 
 /** What the worker last saw, for the audit. Null until its first poll has ended. */
-export function readDossier(store: Db): Promise<Dossier | null> {
+export function readAuditInput(store: Db): Promise<AuditInput | null> {
   return readTogether(store, async (db) => {
     const clusters: Evidence[] = [];
     for (const { view } of await readClusters(db)) {

@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { agedTo } from "./aged-view";
-import { batches } from "./batches";
-import { type Db, readTogether } from "./database";
-import { type QueueRef, queueId } from "./ids";
-import { putRows } from "./put-rows";
+import { batches } from "@/lib/store/rows/batches";
+import { type Db, readTogether } from "@/lib/store/database";
+import { type QueueRef, queueId } from "@/lib/store/rows/ids";
+import { putRows } from "@/lib/store/rows/put-rows";
 import { type Sparkline, extendSparkline, peaksAt } from "./sparkline";
-import type { QueueColumns } from "./tables";
+import type { QueueColumns } from "@/lib/store/schema/tables";
 
 export const QUEUE_SORTS = {
   badness: "badness",

@@ -9,7 +9,7 @@ export const stateOf = ({ ended, severity }: Pick<IncidentItem, "ended" | "sever
 const QUIET = { "already-so": "Already so when Thump connected", observation: "Under observation: nobody is told" };
 
 /** Who is on an open incident, and why it may be paging nobody. */
-export function Standing({ incident: { acknowledgement, silenced, quiet, ended } }: { incident: IncidentItem }) {
+export function StatusBadges({ incident: { acknowledgement, silenced, quiet, ended } }: { incident: IncidentItem }) {
   if (ended) return null;
   return (
     <>

@@ -1,9 +1,9 @@
 import { CompiledQuery, type Insertable } from "kysely";
 import { batches } from "./batches";
-import type { Db } from "./database";
-import type { DeliveryTables } from "./delivery-tables";
-import { isPostgres } from "./handle";
-import type { Tables as CoreTables } from "./tables";
+import type { Db } from "@/lib/store/database";
+import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
+import { isPostgres } from "@/lib/store/handle";
+import type { Tables as CoreTables } from "@/lib/store/schema/tables";
 
 type Tables = CoreTables & DeliveryTables;
 

@@ -1,6 +1,6 @@
 import type { EngineState } from "@/lib/engine/state";
-import { expand } from "./compression";
-import type { Db } from "./database";
+import { expand } from "@/lib/store/rows/compression";
+import type { Db } from "@/lib/store/database";
 
 export interface SavedState {
   /** As of the last tick. */

@@ -9,7 +9,7 @@ import { Fix } from "./fix";
 import { Unseen } from "./unseen";
 
 /** What Thump can and cannot see of one cluster, and the line that mends it. */
-export function Sight({ cluster }: { cluster: ClusterSummary }) {
+export function Reachability({ cluster }: { cluster: ClusterSummary }) {
   const { name, overview, seenAt, problem, blindSpots } = cluster;
   return (
     <Panel title={`Cluster ${name}`} actions={!problem && blindSpots.length === 0 && <StateBadge state="ok">No blind spots</StateBadge>}>

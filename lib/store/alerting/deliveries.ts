@@ -1,7 +1,7 @@
 import type { Level, Reason } from "@/lib/engine/notify/message";
-import type { Db } from "./database";
-import type { DeliveryStatus } from "./delivery-tables";
-import { putRows } from "./put-rows";
+import type { Db } from "@/lib/store/database";
+import type { DeliveryStatus } from "@/lib/store/schema/delivery-tables";
+import { putRows } from "@/lib/store/rows/put-rows";
 
 export interface DeliveryRecord {
   messageId: string;

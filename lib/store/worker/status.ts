@@ -1,5 +1,5 @@
-import type { Db } from "./database";
-import { putRows } from "./put-rows";
+import type { Db } from "@/lib/store/database";
+import { putRows } from "@/lib/store/rows/put-rows";
 
 export interface WorkerStatus {
   version: string;

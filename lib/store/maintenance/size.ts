@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Db } from "./database";
-import { isPostgres } from "./handle";
+import type { Db } from "@/lib/store/database";
+import { isPostgres } from "@/lib/store/handle";
 
 /** A row's header, its small columns and its index entries. */
 const ROW_BYTES = sql.lit(200);

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import type { Db } from "./database";
-import { PATIENT_MS, handleOn, isPostgres } from "./handle";
-import { MIGRATIONS } from "./schema";
+import type { Db } from "@/lib/store/database";
+import { PATIENT_MS, handleOn, isPostgres } from "@/lib/store/handle";
+import { MIGRATIONS } from "./migrations";
 
 /** Any number that no other program on the database locks. */
 const MIGRATION_LOCK = 0x7468756d70;

@@ -8,12 +8,12 @@ import { startBroker } from "@/tests/support/broker";
 import { requireProgram } from "@/tests/support/programs";
 import { type Thump, startThump } from "@/tests/support/thump";
 import { startTraffic } from "@/tests/support/traffic/traffic";
-import { RECORDED_CLUSTER, playRecording, readTicks } from "./demo/recorded";
-import { openShop, playMishaps } from "./demo/shop";
-import { startSlackPrinter } from "./demo/slack-printer";
+import { RECORDED_CLUSTER, playRecording, readTicks } from "./recorded";
+import { openShop, playMishaps } from "./shop";
+import { startSlackPrinter } from "./slack-printer";
 
 const HOURS = 4;
-const config = readFileSync(new URL("demo/thump.yaml", import.meta.url), "utf8");
+const config = readFileSync(new URL("thump.yaml", import.meta.url), "utf8");
 
 /** What has been started, the latest first. */
 const running: { stop(): unknown }[] = [];

@@ -4,13 +4,13 @@ const EVERY_MS = 15_000;
 /** With no more busy queues than this, writing them all costs too little to matter. */
 const FEW = 25;
 
-const isCalm = (view: QueueView | null): view is QueueView => view?.state === "ok" && view.ready === 0;
+const isHealthyAndEmpty = (view: QueueView | null): view is QueueView => view?.state === "ok" && view.ready === 0;
 
 /**
  * Writing views is the dearest part of a commit, and a queue that is fine with nothing waiting has little new to show.
  * The function that this gives takes a tick's views by queue id and keeps such ones back for a few polls. Any other goes through at once.
  */
-export function createViewPacer(): (views: Map<number, QueueView | null>, now: number) => Map<number, QueueView | null> {
+export function createViewThrottle(): (views: Map<number, QueueView | null>, now: number) => Map<number, QueueView | null> {
   const resting = new Map<number, { consumers: number | null; since: number; latest: QueueView | null }>();
 
   return (views, now) => {
@@ -23,12 +23,12 @@ export function createViewPacer(): (views: Map<number, QueueView | null>, now: n
     }
     for (const [id, view] of views) {
       const rest = resting.get(id);
-      if (rest && isCalm(view) && view.consumers === rest.consumers) {
+      if (rest && isHealthyAndEmpty(view) && view.consumers === rest.consumers) {
         rest.latest = view;
         continue;
       }
       due.set(id, view);
-      if (views.size > FEW && isCalm(view)) resting.set(id, { consumers: view.consumers, since: now, latest: null });
+      if (views.size > FEW && isHealthyAndEmpty(view)) resting.set(id, { consumers: view.consumers, since: now, latest: null });
       else resting.delete(id);
     }
     return due;

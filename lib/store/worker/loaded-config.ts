@@ -1,6 +1,6 @@
 import type { Policy } from "@/lib/config/policy";
-import type { Db } from "./database";
-import { putRows } from "./put-rows";
+import type { Db } from "@/lib/store/database";
+import { putRows } from "@/lib/store/rows/put-rows";
 
 /** The config that the worker judges by. */
 export interface LoadedConfig {

@@ -1,10 +1,10 @@
 import type { Message } from "@/lib/engine/notify/message";
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import type { Db } from "./database";
-import { enqueue } from "./outbox";
-import { putRows } from "./put-rows";
-import { saveQueues } from "./queues";
-import type { Tables } from "./tables";
+import type { Db } from "@/lib/store/database";
+import { enqueue } from "@/lib/store/alerting/outbox";
+import { putRows } from "@/lib/store/rows/put-rows";
+import { saveQueues } from "@/lib/store/views/queues";
+import type { Tables } from "@/lib/store/schema/tables";
 
 /** All that a cluster's ticks have given since the last commit. In the maps, a later tick replaces an earlier one's row. */
 export interface Changes {

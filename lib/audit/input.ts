@@ -17,7 +17,7 @@ export interface Evidence {
 }
 
 /** All that an audit goes by. */
-export interface Dossier {
+export interface AuditInput {
   clusters: Evidence[];
   policy: Policy;
   /** False where it was left by a worker that has stopped. */
@@ -35,16 +35,16 @@ export interface Subscription {
   channelWideLimit: boolean;
 }
 
-export interface SceneQueue extends QueueView {
+export interface AuditedQueue extends QueueView {
   critical: boolean;
   subscriptions: Subscription[];
 }
 
 /** Evidence, joined up for the checks. */
-export interface Scene {
+export interface AuditedCluster {
   cluster: ClusterView;
   /** Without temporary ones: what they hold is meant to go with their client. */
-  queues: SceneQueue[];
+  queues: AuditedQueue[];
   /** Of every queue. */
   queueKeys: Set<string>;
   channels: Channel[];
@@ -67,7 +67,7 @@ export function groupBy<Item, Key>(items: readonly Item[], key: (item: Item) => 
 const byName = <Item extends { name: string }>(items: Item[] | null): Map<string | null, Item> =>
   new Map(items?.map((item) => [item.name, item]));
 
-export function sceneOf(evidence: Evidence, policy: Policy): Scene {
+export function auditedCluster(evidence: Evidence, policy: Policy): AuditedCluster {
   const [channels, connections] = [byName(evidence.channels), byName(evidence.connections)];
   const consumers = groupBy(evidence.consumers ?? [], ({ vhost, queue }) => queueKey({ vhost, name: queue }));
   const celery = celeryConnections(evidence.consumers);

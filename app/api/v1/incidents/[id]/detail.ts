@@ -1,7 +1,7 @@
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import type { Acknowledgement } from "@/lib/engine/notify/silence";
-import type { DeliveryRecord } from "@/lib/store/deliveries";
-import type { AlertMention, TimelineEntry } from "@/lib/store/incidents";
+import type { DeliveryRecord } from "@/lib/store/alerting/deliveries";
+import type { AlertMention, TimelineEntry } from "@/lib/store/alerting/incidents";
 import { count, list } from "@/lib/text/quantities";
 
 /** One thing that happened, in words. */
@@ -12,7 +12,7 @@ export interface Happening {
   detail: string | null;
 }
 
-export interface IncidentStory extends IncidentItem {
+export interface IncidentDetail extends IncidentItem {
   /** Oldest first. */
   timeline: Happening[];
 }

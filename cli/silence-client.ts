@@ -4,9 +4,9 @@ import type { SilenceList } from "@/app/api/v1/silences/types";
 import { type SilencePreview, previewSilence } from "@/lib/engine/notify/preview";
 import { type SilenceRequest, acknowledgementRequest, silenceRequest } from "@/lib/engine/notify/requests";
 import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
-import { acknowledge } from "@/lib/store/acknowledgements";
-import { listIncidents } from "@/lib/store/incidents";
-import { createSilence, currentSilences, endSilence, queuePlaces } from "@/lib/store/silences";
+import { acknowledge } from "@/lib/store/alerting/acknowledgements";
+import { listIncidents } from "@/lib/store/alerting/incidents";
+import { createSilence, currentSilences, endSilence, queuePlaces } from "@/lib/store/alerting/silences";
 import { type RemoteOptions, callApi, withLocalStore } from "./remote";
 
 const FLAGS: Record<string, string> = { duration: "for", startsAt: "from", endsAt: "until" };
