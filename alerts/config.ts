@@ -5,7 +5,7 @@ import { type ConfigSource, loadConfig } from "@/lib/config/load";
 import type { Vocabulary } from "@/lib/config/schema";
 import type { Environment } from "@/lib/config/variables";
 import { RULES } from "@/lib/engine/rules/registry";
-import { parseAddress } from "@/lib/rabbitmq/address";
+import { parseAddress } from "@/lib/rabbitmq/http/address";
 import { RECEIVERS } from "./receivers/registry";
 
 export const VOCABULARY: Vocabulary = { rules: RULES, receivers: RECEIVERS, checkAddress: parseAddress };

@@ -1,6 +1,6 @@
 /** What Thump cannot see although the broker answers, which rules that switches off, and how to mend it. */
 import { list, plural } from "@/lib/text/quantities";
-import { problemOf } from "./fault";
+import { problemOf } from "./http/fault";
 import { ADD_PLUGIN, grantMonitoring, grantVhost } from "./fixes";
 import type { ManagementSource, Parts } from "./management/source";
 import type { BlindSpot, Problem } from "./snapshot";

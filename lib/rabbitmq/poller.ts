@@ -1,12 +1,12 @@
 import { managementBlindSpots, statisticsBlindSpots } from "./blind-spots";
-import { createClients } from "./client";
+import { createClients } from "./http/client";
 import type { ClusterConnection } from "./connection";
-import type { Watched } from "./management/large/large-estate";
+import type { Watched } from "./management/large/large-cluster";
 import { ManagementSource } from "./management/source";
 import { PluginSource } from "./prometheus/source";
-import { Relief } from "./relief";
+import { Relief } from "./merge/metrics-source";
 import type { Snapshot } from "./snapshot";
-import { StandIn } from "./stand-in";
+import { StandIn } from "./merge/fallback";
 
 export interface Poller {
   /** Never rejects, and returns within 5 s. Only the first may take 10 s. */

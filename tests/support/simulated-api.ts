@@ -1,7 +1,7 @@
 /** The management API of a simulated broker, padded with quiet queues that each have a binding and a consumer on a channel of its own. */
 import { managementBlindSpots } from "@/lib/rabbitmq/blind-spots";
-import type { Client } from "@/lib/rabbitmq/client";
-import { Fault } from "@/lib/rabbitmq/fault";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { Fault } from "@/lib/rabbitmq/http/fault";
 import { ManagementSource } from "@/lib/rabbitmq/management/source";
 import type { Channel, Consumer, Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { SimulatedBroker } from "@/lib/simulator/broker";

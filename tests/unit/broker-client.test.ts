@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { parseAddress } from "@/lib/rabbitmq/address";
+import { parseAddress } from "@/lib/rabbitmq/http/address";
 import { grantVhost } from "@/lib/rabbitmq/fixes";
 import { readLabels } from "@/lib/rabbitmq/prometheus/exposition";
 import { pollerFor, problemIn } from "@/tests/support/broker-polls";

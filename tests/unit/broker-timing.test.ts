@@ -1,6 +1,6 @@
 /** How the poller treats a broker that is slow, hung or frozen, on a virtual clock. */
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import { ManagementSource } from "@/lib/rabbitmq/management/source";
 import { problemIn, seenIn } from "@/tests/support/broker-polls";
 

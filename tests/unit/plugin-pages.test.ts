@@ -1,7 +1,7 @@
 /** Reading one page of the Prometheus plugin's metrics after another. */
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import { forEachChange } from "@/lib/rabbitmq/prometheus/exposition";
 import { PluginSource } from "@/lib/rabbitmq/prometheus/source";
 

@@ -1,19 +1,19 @@
 /** One poll of the management API. The overview goes first, so a broker that is struggling gets no more than it can answer. */
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import { keyOf } from "@/lib/text/keys";
-import { STATISTICS_OFF } from "@/lib/rabbitmq/problems";
-import { NOT_ASKED, failed, mapPart, until, valueOf, type Reading } from "@/lib/rabbitmq/reading";
+import { STATISTICS_OFF } from "@/lib/rabbitmq/http/problems";
+import { NOT_ASKED, failed, mapPart, until, valueOf, type Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Overview, Part, Snapshot, Topology } from "@/lib/rabbitmq/snapshot";
-import { Addresses } from "./addresses";
-import { ClientWatch, sameForClients } from "./client-watch";
-import { ofFullyListedQueues } from "./consumers";
-import { createFreshness } from "./freshness";
-import type { Watched } from "./large/large-estate";
-import { Layout } from "./layout";
-import { NodeWatch } from "./node-watch";
-import { getOverview, getOwnTags, type OverviewReply } from "./overview";
-import { QueueWatch } from "./queue-watch";
-import type { Detail } from "./queues";
+import { Addresses } from "./schedule/addresses";
+import { ClientWatch, sameForClients } from "./schedule/client-watch";
+import { ofFullyListedQueues } from "./replies/consumers";
+import { createFreshness } from "./schedule/freshness";
+import type { Watched } from "./large/large-cluster";
+import { Layout } from "./schedule/topology-watch";
+import { NodeWatch } from "./schedule/node-watch";
+import { getOverview, getOwnTags, type OverviewReply } from "./replies/overview";
+import { QueueWatch } from "./schedule/queue-watch";
+import type { Detail } from "./replies/queues";
 
 export type Parts = Omit<Snapshot, "cluster" | "at" | "blindSpots">;
 

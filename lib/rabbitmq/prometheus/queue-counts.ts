@@ -1,5 +1,5 @@
 /** Lays the plugin's counts over the queues that the management API has listed. A queue that has not changed keeps its object. */
-import { readQueue } from "@/lib/rabbitmq/management/queues";
+import { readQueue } from "@/lib/rabbitmq/management/replies/queues";
 import type { Counters, Queue } from "@/lib/rabbitmq/snapshot";
 import type { NodeMetrics } from "./node-metrics";
 

@@ -1,5 +1,5 @@
 /** Fetches one node's page of metrics. */
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import { type Labels, hasEscapes, readLabels } from "./exposition";
 
 export interface Scrape {

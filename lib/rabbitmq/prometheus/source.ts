@@ -1,9 +1,9 @@
 /** Scrapes every node's Prometheus plugin, and words what they say as a snapshot's parts. */
-import type { Client } from "@/lib/rabbitmq/client";
-import { sum } from "@/lib/rabbitmq/management/fields";
-import { nodeWithoutFigures } from "@/lib/rabbitmq/management/nodes";
-import { noAnswer } from "@/lib/rabbitmq/problems";
-import { Reading } from "@/lib/rabbitmq/reading";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { sum } from "@/lib/rabbitmq/management/replies/fields";
+import { nodeWithoutFigures } from "@/lib/rabbitmq/management/replies/nodes";
+import { noAnswer } from "@/lib/rabbitmq/http/problems";
+import { Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Channel, Overview, Problem } from "@/lib/rabbitmq/snapshot";
 import { NodeMetrics, type Traffic } from "./node-metrics";
 import { QueueCounts } from "./queue-counts";

@@ -1,7 +1,7 @@
 /** What to read of a large cluster in one poll, within what that may cost the broker. */
-import { CALM_WAIT_MS } from "@/lib/rabbitmq/management/budget";
-import { PAGE_SIZE } from "@/lib/rabbitmq/management/lists";
-import type { Followed } from "./focus";
+import { CALM_WAIT_MS } from "@/lib/rabbitmq/management/schedule/budget";
+import { PAGE_SIZE } from "@/lib/rabbitmq/management/replies/lists";
+import type { Followed } from "./hot-set";
 import type { NamePattern } from "./name-pattern";
 
 export interface Plan {

@@ -1,7 +1,7 @@
 /** When a large cluster is swept, and how: cheaply for depths and make-up, or with the statistics. */
-import { type Pace, hasRested } from "@/lib/rabbitmq/management/budget";
-import type { Detail, QueuesReply } from "@/lib/rabbitmq/management/queues";
-import { type Reading, valueOf } from "@/lib/rabbitmq/reading";
+import { type Pace, hasRested } from "@/lib/rabbitmq/management/schedule/budget";
+import type { Detail, QueuesReply } from "@/lib/rabbitmq/management/replies/queues";
+import { type Reading, valueOf } from "@/lib/rabbitmq/http/reading";
 
 /** How long a poll waits for a sweep before it reads the queues in focus. A later answer goes to the next poll. */
 const WAIT_MS = 1500;

@@ -1,12 +1,12 @@
 /** A real broker with more queues than Thump lists at every poll. */
 import { connect } from "amqplib";
 import { afterAll, beforeAll, test } from "vitest";
-import { createClients } from "@/lib/rabbitmq/client";
+import { createClients } from "@/lib/rabbitmq/http/client";
 import { keyOf } from "@/lib/text/keys";
-import { Addresses } from "@/lib/rabbitmq/management/addresses";
-import { ChosenQueues } from "@/lib/rabbitmq/management/large/chosen-queues";
+import { Addresses } from "@/lib/rabbitmq/management/schedule/addresses";
+import { ChosenQueues } from "@/lib/rabbitmq/management/large/planned-reads";
 import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
-import { Layout } from "@/lib/rabbitmq/management/layout";
+import { Layout } from "@/lib/rabbitmq/management/schedule/topology-watch";
 import { type Broker, startBroker } from "@/tests/support/broker";
 import { pollerFor, queueIn, seenIn } from "@/tests/support/broker-polls";
 import { startReceiver } from "@/tests/support/receiver";

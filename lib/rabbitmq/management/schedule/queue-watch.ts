@@ -1,17 +1,17 @@
 /** The list of queues: how much of it to ask for, and how far to trust it. */
-import { MAX_QUEUES } from "@/lib/rabbitmq/limits";
-import { tooManyQueues } from "@/lib/rabbitmq/problems";
-import { failed, mapPart, seen, type Reading } from "@/lib/rabbitmq/reading";
+import { MAX_QUEUES } from "@/lib/rabbitmq/http/limits";
+import { tooManyQueues } from "@/lib/rabbitmq/http/problems";
+import { failed, mapPart, seen, type Reading } from "@/lib/rabbitmq/http/reading";
 import type { Part, QueueListing } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
 import { FEW_ROWS } from "./budget";
 import { Coverage } from "./coverage";
-import { ChosenQueues } from "./large/chosen-queues";
-import { LargeEstate, type Watched } from "./large/large-estate";
-import { Sweeps } from "./large/sweeps";
-import type { Layout } from "./layout";
-import { createPagedList } from "./lists";
-import { type Detail, type QueuesRead, type QueuesReply, queueQuery, readQueues } from "./queues";
+import { ChosenQueues } from "@/lib/rabbitmq/management/large/planned-reads";
+import { LargeEstate, type Watched } from "@/lib/rabbitmq/management/large/large-cluster";
+import { Sweeps } from "@/lib/rabbitmq/management/large/sweeps";
+import type { Layout } from "./topology-watch";
+import { createPagedList } from "@/lib/rabbitmq/management/replies/lists";
+import { type Detail, type QueuesRead, type QueuesReply, queueQuery, readQueues } from "@/lib/rabbitmq/management/replies/queues";
 
 /** What the first list is expected to take, so that a long one does not count as overdue. */
 const MS_A_ROW = 1;

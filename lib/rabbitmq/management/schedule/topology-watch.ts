@@ -1,9 +1,9 @@
 /** What changes seldom and so is read seldom: routes and links. */
-import type { Reading } from "@/lib/rabbitmq/reading";
+import type { Reading } from "@/lib/rabbitmq/http/reading";
 import type { Link, Part } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
-import { createLinkList } from "./links";
-import { getTopology, type TopologyReply } from "./topology";
+import { createLinkList } from "@/lib/rabbitmq/management/replies/links";
+import { getTopology, type TopologyReply } from "@/lib/rabbitmq/management/replies/topology";
 
 /** The rest between two readings of the routes, on a small broker and on a huge one, and how much longer while nothing changes. */
 const REST_MS = { least: 9000, most: 60_000 };

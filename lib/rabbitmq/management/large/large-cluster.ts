@@ -3,14 +3,14 @@
  * a rare sweep with statistics, and come into focus when a cheap sweep of depths, or their consumers' channels, show a change.
  */
 import { isDeepStrictEqual } from "node:util";
-import type { Detail, QueuesRead } from "@/lib/rabbitmq/management/queues";
+import type { Detail, QueuesRead } from "@/lib/rabbitmq/management/replies/queues";
 import type { Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { type Chosen, type ChosenQueues, noneChosen } from "./chosen-queues";
-import { takeInFindings } from "./findings";
-import { Focus, isRunning } from "./focus";
+import { type Chosen, type ChosenQueues, noneChosen } from "./planned-reads";
+import { takeInFindings } from "./depth-sweep";
+import { Focus, isRunning } from "./hot-set";
 import { NamePatterns } from "./name-pattern";
 import { type Plan, planReads } from "./plan";
-import { Stirrings } from "./stirrings";
+import { Stirrings } from "./channel-activity";
 import type { Sweeps } from "./sweeps";
 import { UnexplainedDepth, depthOf } from "./unexplained-depth";
 

@@ -1,12 +1,12 @@
 /** Lets the Prometheus plugin stand in for the management statistics, while those are off or cannot be read. */
 import { list } from "@/lib/text/quantities";
-import { spot } from "./blind-spots";
-import { ADD_PLUGIN } from "./fixes";
-import { readQueue } from "./management/queues";
-import type { ManagementSource, Parts } from "./management/source";
-import type { PluginSource } from "./prometheus/source";
-import { NOT_ASKED, seen, valueOf } from "./reading";
-import type { BlindSpot, BrokerNode, Overview, Part, Queue } from "./snapshot";
+import { spot } from "@/lib/rabbitmq/blind-spots";
+import { ADD_PLUGIN } from "@/lib/rabbitmq/fixes";
+import { readQueue } from "@/lib/rabbitmq/management/replies/queues";
+import type { ManagementSource, Parts } from "@/lib/rabbitmq/management/source";
+import type { PluginSource } from "@/lib/rabbitmq/prometheus/source";
+import { NOT_ASKED, seen, valueOf } from "@/lib/rabbitmq/http/reading";
+import type { BlindSpot, BrokerNode, Overview, Part, Queue } from "@/lib/rabbitmq/snapshot";
 
 /** The two sources' totals differ, so a change of source costs the engine its rates. One missed poll is not worth that. */
 const PATIENCE_MS = 8000;

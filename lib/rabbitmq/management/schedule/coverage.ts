@@ -1,6 +1,6 @@
 /** Compares the queues that the broker lists with how many it says it has. It hides the rest without a word. */
-import type { Layout } from "./layout";
-import type { QueuesReply } from "./queues";
+import type { Layout } from "./topology-watch";
+import type { QueuesReply } from "@/lib/rabbitmq/management/replies/queues";
 
 interface Hidden {
   count: number;

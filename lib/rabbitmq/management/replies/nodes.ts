@@ -1,4 +1,4 @@
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
 import { figure, name, names, readRows, seconds, type Fields } from "./fields";
 import { getList } from "./lists";

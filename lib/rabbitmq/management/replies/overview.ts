@@ -1,4 +1,4 @@
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import type { Overview } from "@/lib/rabbitmq/snapshot";
 import { fields, figure, name, unroutable } from "./fields";
 

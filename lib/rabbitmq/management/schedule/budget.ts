@@ -1,5 +1,5 @@
 /** How often a long list may be read. What it costs the broker grows with its rows, and shows in the time that it takes. */
-import type { Reading } from "@/lib/rabbitmq/reading";
+import type { Reading } from "@/lib/rabbitmq/http/reading";
 
 /** A list of no more rows than this may be read at every poll, and so may one of two and a half times as many if there is reason to hurry. */
 export const FEW_ROWS = 1000;

@@ -1,6 +1,6 @@
 /** Shovels and federation links. */
-import type { Client } from "@/lib/rabbitmq/client";
-import { hasStatus } from "@/lib/rabbitmq/fault";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { hasStatus } from "@/lib/rabbitmq/http/fault";
 import { keyOf } from "@/lib/text/keys";
 import type { Link } from "@/lib/rabbitmq/snapshot";
 import { name, readRows, type Fields } from "./fields";

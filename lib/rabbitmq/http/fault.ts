@@ -1,4 +1,4 @@
-import type { Problem } from "./snapshot";
+import type { Problem } from "@/lib/rabbitmq/snapshot";
 
 /** A `Problem` on its way up. It keeps nothing of the request, whose URL and headers hold secrets. */
 export class Fault extends Error {

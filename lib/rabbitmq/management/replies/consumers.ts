@@ -1,4 +1,4 @@
-import type { Client } from "@/lib/rabbitmq/client";
+import type { Client } from "@/lib/rabbitmq/http/client";
 import { keyOf } from "@/lib/text/keys";
 import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
 import { fields, figure, host, name, readRows, text, type Fields } from "./fields";

@@ -1,5 +1,5 @@
-import type { Client } from "@/lib/rabbitmq/client";
-import { hasStatus } from "@/lib/rabbitmq/fault";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { hasStatus } from "@/lib/rabbitmq/http/fault";
 import { keyOf } from "@/lib/text/keys";
 import type { Binding, Exchange, Topology } from "@/lib/rabbitmq/snapshot";
 import { fields, name, readRows, text, type Fields } from "./fields";

@@ -1,7 +1,7 @@
 /** What a sweep of depths and make-up shows. It costs the broker a third to a tenth of what one with the statistics does. */
 import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
-import { isRunning } from "./focus";
+import { isRunning } from "./hot-set";
 
 type Queues = Map<string, Queue>;
 

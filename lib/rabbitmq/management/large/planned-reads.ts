@@ -1,15 +1,15 @@
 /** Reads the queues of a plan. */
-import type { Client } from "@/lib/rabbitmq/client";
-import { hasStatus } from "@/lib/rabbitmq/fault";
-import type { Addresses } from "@/lib/rabbitmq/management/addresses";
-import { CONSUMER_COLUMNS, readConsumer } from "@/lib/rabbitmq/management/consumers";
-import { fields, readRows } from "@/lib/rabbitmq/management/fields";
-import type { Layout } from "@/lib/rabbitmq/management/layout";
-import { getPage } from "@/lib/rabbitmq/management/lists";
-import { type Detail, queueQuery, readQueue, readQueues } from "@/lib/rabbitmq/management/queues";
-import { type Reading, valueOf } from "@/lib/rabbitmq/reading";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { hasStatus } from "@/lib/rabbitmq/http/fault";
+import type { Addresses } from "@/lib/rabbitmq/management/schedule/addresses";
+import { CONSUMER_COLUMNS, readConsumer } from "@/lib/rabbitmq/management/replies/consumers";
+import { fields, readRows } from "@/lib/rabbitmq/management/replies/fields";
+import type { Layout } from "@/lib/rabbitmq/management/schedule/topology-watch";
+import { getPage } from "@/lib/rabbitmq/management/replies/lists";
+import { type Detail, queueQuery, readQueue, readQueues } from "@/lib/rabbitmq/management/replies/queues";
+import { type Reading, valueOf } from "@/lib/rabbitmq/http/reading";
 import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
-import type { Followed } from "./focus";
+import type { Followed } from "./hot-set";
 import type { Plan } from "./plan";
 
 const AT_ONCE = 4;

@@ -1,7 +1,7 @@
 /** Fetches the management API's lists, in pages where the whole does not get through. */
-import type { Client } from "@/lib/rabbitmq/client";
-import { Fault } from "@/lib/rabbitmq/fault";
-import { MAX_QUEUES } from "@/lib/rabbitmq/limits";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { Fault } from "@/lib/rabbitmq/http/fault";
+import { MAX_QUEUES } from "@/lib/rabbitmq/http/limits";
 import { fields, figure } from "./fields";
 
 /**

@@ -1,9 +1,9 @@
 /** A cluster's management addresses. Thump stays with one until it fails and another answers. */
-import type { Client } from "@/lib/rabbitmq/client";
-import { noAnswer } from "@/lib/rabbitmq/problems";
-import { Reading, until } from "@/lib/rabbitmq/reading";
+import type { Client } from "@/lib/rabbitmq/http/client";
+import { noAnswer } from "@/lib/rabbitmq/http/problems";
+import { Reading, until } from "@/lib/rabbitmq/http/reading";
 import type { Problem } from "@/lib/rabbitmq/snapshot";
-import { getOwnTags } from "./overview";
+import { getOwnTags } from "@/lib/rabbitmq/management/replies/overview";
 
 /** A sign of life that is older says nothing of now. */
 export const SIGN_OF_LIFE_MS = 6000;

@@ -1,8 +1,8 @@
 /** The nodes, and which of them is at fault when the list of them hangs. */
-import { seen, type Reading } from "@/lib/rabbitmq/reading";
+import { seen, type Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Part } from "@/lib/rabbitmq/snapshot";
 import { SIGN_OF_LIFE_MS, type Addresses } from "./addresses";
-import { getMembers, getNodes, nodeWithoutFigures, probeNode } from "./nodes";
+import { getMembers, getNodes, nodeWithoutFigures, probeNode } from "@/lib/rabbitmq/management/replies/nodes";
 
 /** A node is unresponsive once it has been silent this long, and this much longer than its slowest peer. */
 const SILENT_MS = 5000;

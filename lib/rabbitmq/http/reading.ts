@@ -1,6 +1,6 @@
 /** Asks for one thing, and never again while an answer is awaited: a reply that misses its poll goes to the next. */
 import { problemOf } from "./fault";
-import type { Part, Problem, Source } from "./snapshot";
+import type { Part, Problem, Source } from "@/lib/rabbitmq/snapshot";
 
 export const NOT_ASKED = { status: "not-asked" } as const;
 

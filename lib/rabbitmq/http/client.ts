@@ -3,7 +3,7 @@ import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import axios, { AxiosHeaders, type AxiosError, type AxiosProxyConfig } from "axios";
 import { parseAddress, type Address, type Service } from "./address";
-import type { ClusterConnection } from "./connection";
+import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import { Fault } from "./fault";
 import { MAX_REPLY_BYTES, MAX_REQUEST_MS } from "./limits";
 import { networkProblem, noAnswer, replyProblem, type NetworkError, type Reply, type Target } from "./problems";

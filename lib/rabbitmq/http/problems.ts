@@ -1,9 +1,9 @@
 /** Turns what went wrong with a request into one line and its fix. Nothing of a reply's body is repeated. */
 import { count, size } from "@/lib/text/quantities";
 import type { Address, Service } from "./address";
-import { ADD_PLUGIN, grantMonitoring } from "./fixes";
+import { ADD_PLUGIN, grantMonitoring } from "@/lib/rabbitmq/fixes";
 import { MAX_QUEUES, MAX_REPLY_BYTES } from "./limits";
-import type { Problem } from "./snapshot";
+import type { Problem } from "@/lib/rabbitmq/snapshot";
 
 export interface Target extends Address {
   service: Service;

@@ -1,13 +1,13 @@
 /** Who consumes each queue: the broker's whole list, brought up to date by the queues that were read by name and by the streams' lag. */
 import { addTo } from "@/lib/text/grouping";
 import { isDeepStrictEqual } from "node:util";
-import { hasStatus } from "@/lib/rabbitmq/fault";
+import { hasStatus } from "@/lib/rabbitmq/http/fault";
 import { keyOf } from "@/lib/text/keys";
-import { type Reading, seen, valueOf } from "@/lib/rabbitmq/reading";
+import { type Reading, seen, valueOf } from "@/lib/rabbitmq/http/reading";
 import type { Consumer, Overview, Part } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
 import { type Due, dueOnChange } from "./budget";
-import { createConsumerList, getStreamConsumers, usesStreamProtocol } from "./consumers";
+import { createConsumerList, getStreamConsumers, usesStreamProtocol } from "@/lib/rabbitmq/management/replies/consumers";
 
 const QUIET_MS = 18_000;
 

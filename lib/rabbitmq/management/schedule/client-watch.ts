@@ -1,12 +1,12 @@
 /** The broker's clients: consumers, channels and connections. */
-import type { Reading } from "@/lib/rabbitmq/reading";
+import type { Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Channel, Connection, Overview, Part, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
 import { type Due, dueOnChange, hasRested } from "./budget";
-import { CHANNELS_PATH, CONNECTIONS_PATH, readChannel, readConnection } from "./connections";
+import { CHANNELS_PATH, CONNECTIONS_PATH, readChannel, readConnection } from "@/lib/rabbitmq/management/replies/connections";
 import { ConsumerWatch } from "./consumer-watch";
-import { readRows, type Fields } from "./fields";
-import { createPagedList, whole } from "./lists";
+import { readRows, type Fields } from "@/lib/rabbitmq/management/replies/fields";
+import { createPagedList, whole } from "@/lib/rabbitmq/management/replies/lists";
 
 export type Clients = Pick<Snapshot, "consumers" | "channels" | "connections">;
 

@@ -1,9 +1,9 @@
 /** On a large cluster the Prometheus plugin gives the counts of every queue for less than the management API gives those of the busy ones. */
-import { CALM_WAIT_MS, FEW_ROWS } from "./management/budget";
-import type { ManagementSource, Parts } from "./management/source";
-import type { PluginSource } from "./prometheus/source";
-import { NOT_ASKED, seen } from "./reading";
-import type { QueueListing } from "./snapshot";
+import { CALM_WAIT_MS, FEW_ROWS } from "@/lib/rabbitmq/management/schedule/budget";
+import type { ManagementSource, Parts } from "@/lib/rabbitmq/management/source";
+import type { PluginSource } from "@/lib/rabbitmq/prometheus/source";
+import { NOT_ASKED, seen } from "@/lib/rabbitmq/http/reading";
+import type { QueueListing } from "@/lib/rabbitmq/snapshot";
 
 /** The two sources' totals differ, so a change of source costs the engine its rates. These keep such changes rare. */
 const PATIENCE_MS = 17_000;
