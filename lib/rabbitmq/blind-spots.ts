@@ -25,7 +25,7 @@ export function spot(id: string, { message, fix }: Pick<Problem, "message" | "fi
 }
 
 export function managementBlindSpots(source: ManagementSource, parts: Parts): BlindSpot[] {
-  const { overview, nodes, queues, clients, layout, isRestricted } = source;
+  const { overview, nodes, queues, clients, routing, isRestricted } = source;
   if (overview.trouble && overview.trouble.problem.kind !== "broker-error") return [];
   const { username = "" } = source.addresses.current.target;
   const sweepTrouble = queues.list.trouble;
@@ -62,8 +62,8 @@ export function managementBlindSpots(source: ManagementSource, parts: Parts): Bl
     consumers: consumers.list,
     channels,
     connections,
-    topology: layout.topology,
-    links: layout.links,
+    topology: routing.topology,
+    links: routing.links,
   };
   for (const part of Object.keys(readings) as (keyof typeof readings)[]) {
     const { problem, since = 0 } = readings[part].trouble ?? {};
@@ -73,7 +73,7 @@ export function managementBlindSpots(source: ManagementSource, parts: Parts): Bl
   return spots;
 }
 
-/** With the statistics off and no plugin to stand in, only depths are left. */
+/** With the statistics off and no Prometheus plugin to fall back on, Thump sees only depths. */
 export function statisticsBlindSpots({ overview }: ManagementSource, hasPlugin: boolean): BlindSpot[] {
   const { statisticsOff, countersOff } = overview.value ?? {};
   if (statisticsOff && hasPlugin) {

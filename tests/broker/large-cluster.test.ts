@@ -4,9 +4,9 @@ import { afterAll, beforeAll, test } from "vitest";
 import { createClients } from "@/lib/rabbitmq/http/client";
 import { keyOf } from "@/lib/text/keys";
 import { Addresses } from "@/lib/rabbitmq/management/schedule/addresses";
-import { ChosenQueues } from "@/lib/rabbitmq/management/large/planned-reads";
+import { PlannedReads } from "@/lib/rabbitmq/management/large/planned-reads";
 import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
-import { Layout } from "@/lib/rabbitmq/management/schedule/topology-watch";
+import { TopologyWatch } from "@/lib/rabbitmq/management/schedule/topology-watch";
 import { type Broker, startBroker } from "@/tests/support/broker";
 import { pollerFor, queueIn, seenIn } from "@/tests/support/broker-polls";
 import { startReceiver } from "@/tests/support/receiver";
@@ -35,7 +35,7 @@ async function work(name: string, messages: number, acks: number) {
 test("names of any kind are read on their own and in a filtered page", async ({ expect, onTestFinished }) => {
   const addresses = new Addresses(createClients({ name: "test", urls: [broker.managementUrl], metricsUrls: [] }, "management"));
   onTestFinished(() => addresses.close());
-  const chosen = new ChosenQueues(addresses, new Layout(addresses));
+  const reads = new PlannedReads(addresses, new TopologyWatch(addresses));
   const wanted = [...ODD_NAMES, "filler-1"];
   const followed = [...wanted, "gone"].map((name) => ({ key: keyOf("/", name), queue: { vhost: "/", name } }));
   const pattern = new NamePatterns(ALL).find(wanted)!.source;
@@ -43,7 +43,7 @@ test("names of any kind are read on their own and in a filtered page", async ({ 
     { byName: followed, inPage: [] },
     { byName: [], inPage: followed, pattern },
   ]) {
-    const { rows, notFound } = await chosen.read(Date.now() + 60_000, plan, "statistics");
+    const { rows, notFound } = await reads.read(Date.now() + 60_000, plan, "statistics");
     expect([...rows.values()].map(({ name }) => name).sort()).toEqual(wanted.toSorted());
     expect(notFound).toEqual([keyOf("/", "gone")]);
   }

@@ -61,7 +61,7 @@ export function simulatedApi(broker: SimulatedBroker, quietQueues: number) {
   let taken: Snapshot | undefined;
 
   function answer(url: string): { status: number; body: string } {
-    const { pathname, searchParams } = new URL(url, "http://stand-in");
+    const { pathname, searchParams } = new URL(url, "http://simulated");
     const [resource, ...id] = pathname.split("/").slice(2).map(decodeURIComponent);
     const snapshot = (taken = taken?.at === broker.now ? taken : broker.snapshot());
     const { rows } = seenIn(snapshot.queues);
@@ -108,7 +108,7 @@ export function simulatedPoller(answer: (url: string) => { status: number; body:
       if (status !== 200) throw new Fault({ kind: "broker-error", message: `It answered ${status}.`, fix: "" }, status);
       return read(body)!;
     },
-    hangUp() {},
+    abortAll() {},
   };
   const source = new ManagementSource([client]);
   return async (cluster: string, watched?: () => string[]): Promise<Snapshot> => {

@@ -38,7 +38,7 @@ function cluster() {
       if (seconds > 0) await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
       return read(JSON.stringify(replies[resource]?.() ?? []))!;
     },
-    hangUp() {},
+    abortAll() {},
   };
   const source = new ManagementSource([client]);
   async function pollFor(seconds: number) {

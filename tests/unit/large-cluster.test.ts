@@ -21,7 +21,7 @@ const kindOf = (url: string) => {
   return url.includes("queues/") ? "one" : url.includes("use_regex") ? "page" : url.includes("disable_stats") ? "depths" : "statistics";
 };
 
-function estate(quietQueues: number, config = "") {
+function largeCluster(quietQueues: number, config = "") {
   const random = seededRandom(7);
   const broker = new SimulatedBroker({ cluster: "test", startAt: Date.now(), random: () => random.between(0, 1) });
   const answer = simulatedApi(broker, quietQueues);
@@ -71,13 +71,13 @@ const timesListed = (snapshots, name: string) =>
 
 describe("what the broker is asked", () => {
   test("a small one is listed whole at every poll", async () => {
-    const { run, timesAsked } = estate(1000);
+    const { run, timesAsked } = largeCluster(1000);
     await run(30);
     expect(["statistics", "depths", "one"].map(timesAsked)).toEqual([6, 0, 0]);
   });
 
   test("on a large one the busy queue is read at every poll, and the quiet ones by a sweep of depths", async () => {
-    const { broker, run, timesAsked } = estate(10_000);
+    const { broker, run, timesAsked } = largeCluster(10_000);
     broker.declare({ name: "busy" }).set(WORKING);
     broker.declare({ name: "quiet" }).set({ consumers: 1 });
     await run(30);
@@ -88,7 +88,7 @@ describe("what the broker is asked", () => {
   });
 
   test("busy queues with like names are read in one page", async () => {
-    const model = estate(5000);
+    const model = largeCluster(5000);
     for (let index = 0; index < 200; index++)
       model.broker.declare({ name: `shard-${index}` }).set({ ...WORKING, perConsumerPerSecond: 500 });
     await model.run(40);
@@ -99,7 +99,7 @@ describe("what the broker is asked", () => {
   });
 
   test("where most are busy, the whole list is read at every poll after all", async () => {
-    const model = estate(0);
+    const model = largeCluster(0);
     for (const name of estateNames(1500)) model.broker.declare({ name }).set(WORKING);
     await model.run(20);
     model.asked = [];
@@ -108,7 +108,7 @@ describe("what the broker is asked", () => {
   });
 
   test("quiet queues whose statistics come late are not taken to be busy", async () => {
-    const model = estate(1200);
+    const model = largeCluster(1200);
     model.broker.declare({ name: "busy" }).set(WORKING);
     model.lacksStatistics = true;
     await model.run(5);
@@ -120,7 +120,7 @@ describe("what the broker is asked", () => {
   });
 
   test("a broker that slows down is asked for less, and for as much again once it has recovered", async () => {
-    const model = estate(3000);
+    const model = largeCluster(3000);
     for (const name of estateNames(100, 2)) model.broker.declare({ name: `${name}.x` }).set(WORKING);
     const requestsIn = async (seconds: number) => ((model.asked = []), await model.run(seconds), model.asked.length);
     await model.run(30);
@@ -141,7 +141,7 @@ describe("a queue that had been quiet among 10,000", () => {
     ["gets work while its consumer hangs", { publishPerSecond: 5, hung: 1 }, "stuck-consumer"],
     ["has most of its work rejected, so that no depth shows", { publishPerSecond: 20, rejectShare: 0.6 }, "message-loss"],
   ])("is caught within 90 s, and resolves, when it %s", async (_, load, rule) => {
-    const model = estate(10_000);
+    const model = largeCluster(10_000);
     const queue = model.broker.declare({ name: "sleeper" }).set({ consumers: 1 });
     await model.run(70);
     queue.set(load);
@@ -153,7 +153,7 @@ describe("a queue that had been quiet among 10,000", () => {
   });
 
   test("pages nobody for a short burst, or a slow job, that came just before a sweep", async () => {
-    const model = estate(10_000, "rules: { oldest-age: { warning: 30s } }");
+    const model = largeCluster(10_000, "rules: { oldest-age: { warning: 30s } }");
     const [burst, job] = [20, 0.06].map((perConsumerPerSecond, index) =>
       model.broker.declare({ name: `sleeper-${index}` }).set({ consumers: 1, perConsumerPerSecond }),
     );
@@ -169,7 +169,7 @@ describe("a queue that had been quiet among 10,000", () => {
 
 describe("on a large cluster", () => {
   test("channels that are read seldom do not make a working consumer look stuck", async () => {
-    const model = estate(15_000);
+    const model = largeCluster(15_000);
     model.broker.declare({ name: "busy" }).set({ ...WORKING, perConsumerPerSecond: 11 });
     await model.run(240);
     expect(model.timesAsked("channels")).toBe(8);
@@ -177,7 +177,7 @@ describe("on a large cluster", () => {
   });
 
   test("a queue that must not go silent is not taken to be, although no depth and no channel shows its traffic", async () => {
-    const model = estate(2000, "queues: [{ match: pulse, rules: { queue-silent: { for: 2m } } }]");
+    const model = largeCluster(2000, "queues: [{ match: pulse, rules: { queue-silent: { for: 2m } } }]");
     const queue = model.broker.declare({ name: "pulse" }).set({ publishPerSecond: 0.5, consumers: 1, perConsumerPerSecond: 1e6 });
     const snapshot = model.broker.snapshot.bind(model.broker);
     model.broker.snapshot = () => ({ ...snapshot(), channels: { status: "seen", value: [] } });
@@ -189,13 +189,13 @@ describe("on a large cluster", () => {
   });
 
   test("a first list that takes several polls is no fault", async () => {
-    const model = estate(10_000);
+    const model = largeCluster(10_000);
     model.intercept = (kind) => kind === "statistics" && new Promise((resolve) => setTimeout(resolve, 12_000));
     expect((await model.run(15)).map(({ queues }) => queues.status)).toEqual(["not-asked", "not-asked", "seen"]);
   });
 
   test("a new queue is found and a deleted one forgotten", async () => {
-    const { broker, run, state } = estate(2000);
+    const { broker, run, state } = largeCluster(2000);
     const known = () => Object.values(state.memory.queueStates.queues).filter(({ queue }) => queue.name.startsWith("own"));
     const old = broker.declare({ name: "own.old" }).set(WORKING);
     await run(20);
@@ -210,7 +210,7 @@ describe("on a large cluster", () => {
     ["sweeps of depths", "depths", 500],
     ["channels", "channels", 500],
   ])("a fault is still caught where %s fail", async (_, failing, status) => {
-    const model = estate(2000);
+    const model = largeCluster(2000);
     model.intercept = (kind) => kind === failing && status;
     const queue = model.broker.declare({ name: "orders" }).set(WORKING);
     await model.run(90);
@@ -220,7 +220,7 @@ describe("on a large cluster", () => {
   });
 
   test("blind-spot says so when no sweep succeeds", async () => {
-    const model = estate(2000);
+    const model = largeCluster(2000);
     await model.run(20);
     model.intercept = (kind) => /depths|statistics/.test(kind) && 500;
     await model.run(240);

@@ -32,7 +32,7 @@ test("a queue's totals never fall when a channel closes or a node restarts, and 
   const clientOf = (node: string): Client => ({
     target: { base: "", service: "metrics" },
     get: async (_, read) => read(pageOf(node))!,
-    hangUp() {},
+    abortAll() {},
   });
   const plugin = new PluginSource(["a", "b"].map(clientOf));
   let listed = new Map();

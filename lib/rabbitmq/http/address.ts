@@ -16,7 +16,7 @@ const SERVICES = {
 
 export type Service = keyof typeof SERVICES;
 
-// These come off before the credentials are looked for, since a node's or a queue's name may hold an "@".
+// A page path is removed before looking for credentials, since a node or queue name in it may hold an "@".
 const PAGES = "overview|queues|nodes|exchanges|connections|channels|consumers|bindings|vhosts|users|policies|whoami|health|login";
 const PAGE_OF_UI_OR_API = new RegExp(`(#/|/api/)(${PAGES})([/?].*)?$`, "s");
 const MISTYPED_SCHEME = /^\/|^https?[:/]/i;

@@ -11,18 +11,18 @@ import { networkProblem, noAnswer, replyProblem, type NetworkError, type Reply, 
 /** Going straight to the adapter skips the merging of options, which costs as much as the request itself. */
 const request = axios.getAdapter("http");
 
-/** Below this, unpacking a reply costs more than sending it plain. */
-const WORTH_PACKING_BYTES = 200_000;
+/** Below this size, decompressing a reply costs more than receiving it uncompressed. */
+const WORTH_COMPRESSING_BYTES = 200_000;
 
 export interface Client {
   target: Target;
   /** `read` gives undefined or throws for a body that is not what was asked for. Rejects only with a `Fault`. */
   get<T>(path: string, read: (body: string) => T | undefined): Promise<T>;
   /** Ends the requests that are under way. */
-  hangUp(): void;
+  abortAll(): void;
 }
 
-/** A client for each URL. One that cannot be understood gives a client that says so to every request. */
+/** A client for each URL. An invalid URL gives a client that rejects every request with the reason. */
 export function createClients(connection: ClusterConnection, service: "management" | "metrics"): Client[] {
   let shared: Omit<Address, "base"> = {};
   return (service === "management" ? connection.urls : connection.metricsUrls).map((url) => {
@@ -38,7 +38,7 @@ export function createClients(connection: ClusterConnection, service: "managemen
 }
 
 function refusingClient(service: Service, error: unknown): Client {
-  return { target: { base: "", service }, get: () => Promise.reject(error), hangUp() {} };
+  return { target: { base: "", service }, get: () => Promise.reject(error), abortAll() {} };
 }
 
 function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnection): Client {
@@ -68,13 +68,13 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
     const abort = new AbortController();
     const limit = setTimeout(() => abort.abort(), MAX_REQUEST_MS);
     const startedAt = Date.now();
-    // Requests for one object of a kind differ only in its name, and there is no end to names.
+    // Object names are left out of the key, so that the set of small replies stays bounded.
     const kind = path.replace(/^(\/api\/\w+)\/[^?]*/, "$1/one");
     const headers = new AxiosHeaders({ "Accept-Encoding": smallReplies.has(kind) ? "identity" : "gzip", ...ownHeaders });
     underWay.add(abort);
     try {
       const reply = await request({ url: target.base + path, headers, signal: abort.signal, ...options });
-      smallReplies[reply.data.length < WORTH_PACKING_BYTES ? "add" : "delete"](kind);
+      smallReplies[reply.data.length < WORTH_COMPRESSING_BYTES ? "add" : "delete"](kind);
       return { status: reply.status, body: reply.data, location: reply.headers.location };
     } catch (thrown) {
       const error = thrown as AxiosError;
@@ -99,7 +99,7 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
       if (value === undefined) throw new Fault(replyProblem(target, path, reply), reply.status);
       return value;
     },
-    hangUp() {
+    abortAll() {
       for (const abort of underWay) abort.abort();
       for (const agent of Object.values(agents)) agent.destroy();
     },

@@ -1,6 +1,6 @@
 import type { Problem } from "@/lib/rabbitmq/snapshot";
 
-/** A `Problem` on its way up. It keeps nothing of the request, whose URL and headers hold secrets. */
+/** A thrown `Problem`. It keeps nothing of the request, whose URL and headers hold secrets. */
 export class Fault extends Error {
   constructor(
     readonly problem: Problem,

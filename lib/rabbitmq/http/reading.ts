@@ -1,4 +1,4 @@
-/** Asks for one thing, and never again while an answer is awaited: a reply that misses its poll goes to the next. */
+/** A repeated request with at most one in flight. A reply that misses its poll is used by the next. */
 import { problemOf } from "./fault";
 import type { Part, Problem, Source } from "@/lib/rabbitmq/snapshot";
 
@@ -22,11 +22,11 @@ export async function until<T>(deadline: number, promise: Promise<T>): Promise<T
   return Promise.race([promise, timeUp]).finally(() => clearTimeout(timer));
 }
 
-/** These do not mend by themselves, and asking again fills the broker's log or takes its memory. */
-const REST_MS: Partial<Record<Problem["kind"], number>> = { denied: 15_000, "too-large": 300_000 };
+/** Back-off after problems that persist, where each retry fills the broker's log or takes its memory. */
+const BACK_OFF_MS: Partial<Record<Problem["kind"], number>> = { denied: 15_000, "too-large": 300_000 };
 
 interface Options {
-  /** Words the problem of a reply that is overdue. */
+  /** Describes a reply that is overdue. */
   overdue(waitedMs: number): Problem;
   /** How long an answer that nobody collected stays of use. */
   keepMs?: number;
@@ -60,14 +60,14 @@ export class Reading<T> {
     if (!this.request) {
       if (!wanted) return NOT_ASKED;
       const refusal = this.trouble?.problem;
-      if (refusal && Date.now() - this.askedAt < (REST_MS[refusal.kind] ?? 0)) return failed(refusal);
+      if (refusal && Date.now() - this.askedAt < (BACK_OFF_MS[refusal.kind] ?? 0)) return failed(refusal);
     }
     const request = this.request ?? this.start();
     await until(deadline, request.done);
     if (request !== this.request) return NOT_ASKED;
     if (request.answer) return this.collect(request.answer);
     const waitedMs = Date.now() - this.askedAt;
-    // A large broker always takes longer than a poll. That is no fault.
+    // A reply is overdue only past twice its usual time, since on a large broker it always outlasts a poll.
     return !this.trouble && waitedMs < 2 * this.tookMs ? NOT_ASKED : this.note(failed(overdue(waitedMs)));
   }
 

@@ -9,7 +9,7 @@ import { ClientWatch, sameForClients } from "./schedule/client-watch";
 import { ofFullyListedQueues } from "./replies/consumers";
 import { createFreshness } from "./schedule/freshness";
 import type { Watched } from "./large/large-cluster";
-import { Layout } from "./schedule/topology-watch";
+import { TopologyWatch } from "./schedule/topology-watch";
 import { NodeWatch } from "./schedule/node-watch";
 import { getOverview, getOwnTags, type OverviewReply } from "./replies/overview";
 import { QueueWatch } from "./schedule/queue-watch";
@@ -19,7 +19,7 @@ export type Parts = Omit<Snapshot, "cluster" | "at" | "blindSpots">;
 
 /** A healthy broker answers the overview well within this. */
 const PROMPT_MS = 1000;
-/** What a request gets although the poll's time is up. */
+/** The least time that a request gets, even past the poll's deadline. */
 const LEAST_MS = 500;
 const TAGS_MS = 60_000;
 /** Queues take this long to settle after a node has left or come back. */
@@ -30,7 +30,7 @@ export class ManagementSource {
   readonly overview: Reading<OverviewReply>;
   readonly tags: Reading<string[]>;
   readonly nodes: NodeWatch;
-  readonly layout: Layout;
+  readonly routing: TopologyWatch;
   readonly queues: QueueWatch;
   readonly clients: ClientWatch;
   private readonly freshness = createFreshness();
@@ -42,8 +42,8 @@ export class ManagementSource {
     this.overview = this.addresses.reading(getOverview);
     this.tags = this.addresses.reading(getOwnTags);
     this.nodes = new NodeWatch(this.addresses);
-    this.layout = new Layout(this.addresses);
-    this.queues = new QueueWatch(this.addresses, this.layout);
+    this.routing = new TopologyWatch(this.addresses);
+    this.queues = new QueueWatch(this.addresses, this.routing);
     this.clients = new ClientWatch(this.addresses);
   }
 
@@ -66,19 +66,19 @@ export class ManagementSource {
     const statisticsOff = this.overview.value?.statisticsOff;
     const noClients = statisticsOff ? failed(STATISTICS_OFF) : stale;
     const totals = { queueCount, depth: valueOf(reply)?.depth ?? null };
-    const lastCall = () => Math.max(deadline, Date.now() + LEAST_MS);
+    const extendedDeadline = () => Math.max(deadline, Date.now() + LEAST_MS);
     this.watchNodes(nodes);
 
-    // The first routes go before the queues, which until their statistics come name their policy but not what is in it.
-    const firstTopology = this.layout.topology.askedAt < 0 ? await this.layout.readTopology(Date.now() + PROMPT_MS) : NOT_ASKED;
+    // The first topology is read before the queues, since a queue without statistics names its policy but omits the definition.
+    const firstTopology = this.routing.topology.askedAt < 0 ? await this.routing.readTopology(Date.now() + PROMPT_MS) : NOT_ASKED;
     const [listing, clients, links] = await Promise.all([
-      stale ?? this.queues.read(lastCall(), statisticsOff ? withoutStatistics : "statistics", totals, watched),
-      noClients ? sameForClients(noClients) : this.clients.read(lastCall(), valueOf(overview), valueOf(nodes)),
-      this.layout.readLinks(lastCall()),
-      this.tags.read(lastCall(), Date.now() - this.tags.askedAt > TAGS_MS),
+      stale ?? this.queues.read(extendedDeadline(), statisticsOff ? withoutStatistics : "statistics", totals, watched),
+      noClients ? sameForClients(noClients) : this.clients.read(extendedDeadline(), valueOf(overview), valueOf(nodes)),
+      this.routing.readLinks(extendedDeadline()),
+      this.tags.read(extendedDeadline(), Date.now() - this.tags.askedAt > TAGS_MS),
     ]);
     this.watchUnroutable(unroutable);
-    const topology = firstTopology.status === "seen" ? firstTopology : await this.layout.readTopology(lastCall());
+    const topology = firstTopology.status === "seen" ? firstTopology : await this.routing.readTopology(extendedDeadline());
 
     const consumers = noClients ?? this.clients.consumers.conclude(clients.consumers, valueOf(listing)?.consumers);
     if (this.queues.isLarge) this.queues.large.noteClients(this.isRestricted ? null : { channels: clients.channels, consumers });
@@ -101,15 +101,18 @@ export class ManagementSource {
     let asked = ask();
     let prompt = await until(soon(), asked);
     if (prompt?.[0].status !== "seen" && (await this.addresses.failOver(soon(), prompt ? "failed" : "slow"))) {
-      for (const readings of [this.overview, this.tags, this.nodes, this.layout, this.queues, this.clients]) readings.forget();
+      for (const readings of [this.overview, this.tags, this.nodes, this.routing, this.queues, this.clients]) readings.forget();
       asked = ask();
-      // What hung at one address will at the next, and the search for the node at fault should not wait to see that.
+      // A request that hung at one address will hang at the next, so the nodes are probed without waiting for it.
       prompt &&= await until(soon(), asked);
     }
     const hangs = !prompt || prompt.some((part) => part.status === "failed" && part.problem.kind === "timeout");
     if (hangs && this.addresses.isAlive) await this.nodes.probe(deadline);
     const [overview, nodes] = await asked;
-    return [overview.status === "failed" ? failed(this.addresses.widen(overview.problem)) : overview, this.nodes.conclude(nodes)];
+    return [
+      overview.status === "failed" ? failed(this.addresses.withOtherAddresses(overview.problem)) : overview,
+      this.nodes.conclude(nodes),
+    ];
   }
 
   private withUser(overview: Overview): Overview {
@@ -117,7 +120,7 @@ export class ManagementSource {
     return this.tags.value ? { user: { name: username, tags: this.tags.value }, ...overview } : overview;
   }
 
-  /** A queue that comes and goes between two sweeps is never known to be temporary, and its binding would be taken for a lost one. */
+  /** Drops bindings to unlisted queues. A temporary queue that lives between two sweeps would otherwise look like a lost binding. */
   private toKnownQueues(topology: Topology): Topology {
     const known = this.queues.list.value?.byKey;
     if (!known || !this.queues.isLarge) return topology;
@@ -130,7 +133,7 @@ export class ManagementSource {
     const total = counted ?? this.unroutable?.total ?? 0;
     const rise = total - (this.unroutable?.total ?? total);
     const usualRise = this.unroutable?.rise ?? 0;
-    if (rise > 0) this.layout.suspectChange();
+    if (rise > 0) this.routing.suspectChange();
     if (rise > 2 * usualRise + 1) this.queues.large.sweeps.hurry();
     this.unroutable = { total, rise: Math.max(rise, usualRise * 0.99) };
   }

@@ -1,4 +1,4 @@
-/** Lets the Prometheus plugin stand in for the management statistics, while those are off or cannot be read. */
+/** Falls back on the Prometheus plugin while the management statistics are off or cannot be read. */
 import { list } from "@/lib/text/quantities";
 import { spot } from "@/lib/rabbitmq/blind-spots";
 import { ADD_PLUGIN } from "@/lib/rabbitmq/fixes";
@@ -8,12 +8,12 @@ import type { PluginSource } from "@/lib/rabbitmq/prometheus/source";
 import { NOT_ASKED, seen, valueOf } from "@/lib/rabbitmq/http/reading";
 import type { BlindSpot, BrokerNode, Overview, Part, Queue } from "@/lib/rabbitmq/snapshot";
 
-/** The two sources' totals differ, so a change of source costs the engine its rates. One missed poll is not worth that. */
-const PATIENCE_MS = 8000;
-/** Nor does one missed poll make a node unresponsive. */
+/** The engine loses its rates at each switch of source, so the management API must fail for more than one poll first. */
+const SWITCH_AFTER_MS = 8000;
+/** A node is unresponsive only after it has missed more than one scrape. */
 const SILENT_MS = 4000;
 
-export class StandIn {
+export class Fallback {
   /** Whether the plugin gave figures for every running node, when last needed. */
   coversEveryNode = true;
   blindSpots: BlindSpot[] = [];
@@ -28,7 +28,7 @@ export class StandIn {
   get isNeeded(): boolean {
     const { statisticsOff, countersOff } = this.management.overview.value ?? {};
     if (statisticsOff || countersOff) return true;
-    return this.failingSince !== null && (!this.hasSeenQueues || Date.now() - this.failingSince >= PATIENCE_MS);
+    return this.failingSince !== null && (!this.hasSeenQueues || Date.now() - this.failingSince >= SWITCH_AFTER_MS);
   }
 
   observe({ queues }: Parts): void {
@@ -123,7 +123,7 @@ export class StandIn {
   }
 }
 
-/** What still holds of a queue that was listed some time ago: what it is, but not how it is. */
+/** Keeps a stale queue's identity and settings, and drops its state and counts. */
 function withoutState({ vhost, name, type, node, members, settings }: Queue): Queue {
   return { ...(readQueue({ vhost, name, type, node }) as Queue), members, settings };
 }

@@ -30,13 +30,13 @@ export async function getScrape(
   known: { version: string | null; queues: number } | undefined,
 ): Promise<Scrape> {
   const get = (families: string) => client.get(`/metrics/detailed?family=${families.replaceAll(" ", "&family=")}`, readScrape);
-  const { version, queues } = known ?? sizeUp(await get("queue_consumer_count"));
+  const { version, queues } = known ?? versionAndSize(await get("queue_consumer_count"));
   const families = [QUEUES, COUNTERS[version?.startsWith("3.") ? "perChannel" : "totalled"]];
   if (extent === "everything") families.push(BESIDES, ...(queues <= SIZES.mostQueues ? [SIZES.family] : []));
   return get(families.join(" "));
 }
 
-const sizeUp = ({ version, page }: Scrape) => ({ version, queues: page.split("_queue_consumers{").length - 1 });
+const versionAndSize = ({ version, page }: Scrape) => ({ version, queues: page.split("_queue_consumers{").length - 1 });
 
 /** These two lines come at the end. */
 function infoLine(page: string, metric: string): string {

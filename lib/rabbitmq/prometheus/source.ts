@@ -1,4 +1,4 @@
-/** Scrapes every node's Prometheus plugin, and words what they say as a snapshot's parts. */
+/** Scrapes every node's Prometheus plugin, and converts the metrics to a snapshot's parts. */
 import type { Client } from "@/lib/rabbitmq/http/client";
 import { sum } from "@/lib/rabbitmq/management/replies/fields";
 import { nodeWithoutFigures } from "@/lib/rabbitmq/management/replies/nodes";
@@ -85,7 +85,7 @@ export class PluginSource {
   }
 
   close(): void {
-    for (const client of this.clients) client.hangUp();
+    for (const client of this.clients) client.abortAll();
   }
 }
 

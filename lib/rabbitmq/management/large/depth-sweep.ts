@@ -1,31 +1,31 @@
-/** What a sweep of depths and make-up shows. It costs the broker a third to a tenth of what one with the statistics does. */
+/** A depth sweep lists each queue's depth and definition. It costs the broker a third to a tenth of a sweep with statistics. */
 import { isDeepStrictEqual } from "node:util";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { isRunning } from "./hot-set";
 
 type Queues = Map<string, Queue>;
 
-const makeUpOf = ({ type, state, node, members, online, settings }: Queue) => ({ type, state, node, members, online, settings });
+const definitionOf = ({ type, state, node, members, online, settings }: Queue) => ({ type, state, node, members, online, settings });
 
 /**
- * Brings `known` into line with what was found, and gives the keys of the queues whose counts cannot be taken to be as they were.
- * The two lists do not word a queue quite alike, so a change of make-up is one from `foundBefore`.
+ * Updates `known` from a depth sweep, and returns the keys of the queues whose counts may have changed.
+ * The two kinds of sweep describe a queue slightly differently, so a definition is compared with the previous depth sweep's.
  */
-export function takeInFindings(known: Queues, found: Queues, foundBefore: Queues | undefined, isWhole: boolean): string[] {
-  const doubtful: string[] = [];
+export function applyDepthSweep(known: Queues, found: Queues, foundBefore: Queues | undefined, isWhole: boolean): string[] {
+  const stale: string[] = [];
   for (const [key, row] of found) {
     const [queue, earlier] = [known.get(key), foundBefore?.get(key)];
     if (!queue || !isRunning(row)) {
       if (!isDeepStrictEqual(queue, row)) known.set(key, row);
       // An exclusive queue is mostly one client's reply queue, and soon gone.
-      if (isRunning(row) && (!row.settings.exclusive || row.ready)) doubtful.push(key);
+      if (isRunning(row) && (!row.settings.exclusive || row.ready)) stale.push(key);
       continue;
     }
-    const isRemade = !isRunning(queue) || (earlier && !isDeepStrictEqual(makeUpOf(earlier), makeUpOf(row)));
-    if (isRemade) known.set(key, { ...queue, ...makeUpOf(row) });
-    // Held messages may be the same ones as before or others. Only the counters tell.
-    if (isRemade || queue.ready !== row.ready || queue.unacked || row.unacked) doubtful.push(key);
+    const isRedefined = !isRunning(queue) || (earlier && !isDeepStrictEqual(definitionOf(earlier), definitionOf(row)));
+    if (isRedefined) known.set(key, { ...queue, ...definitionOf(row) });
+    // Unacked messages may be the same ones as before or new ones. Only the counters tell.
+    if (isRedefined || queue.ready !== row.ready || queue.unacked || row.unacked) stale.push(key);
   }
   if (isWhole && known.size > found.size) for (const key of known.keys()) if (!found.has(key)) known.delete(key);
-  return doubtful;
+  return stale;
 }

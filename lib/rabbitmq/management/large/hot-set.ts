@@ -1,42 +1,42 @@
-/** The queues of a large cluster that are worth reading between two sweeps, and how much so. */
+/** The queues of a large cluster that are read between sweeps, ranked by priority. */
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { depthOf } from "./unexplained-depth";
 
-/** How long a queue stays followed after it last changed, and stays pressing after it last looked troubled. */
-const LATELY_MS = 120_000;
-/** Consumers that take time over their work are often between two messages when they are looked at. */
-const HELD_LATELY_MS = 30_000;
+/** How long a queue stays in the set after its last change, and keeps top priority after it last looked troubled. */
+const RECENT_MS = 120_000;
+/** A queue counts as working this long after it last had unacked messages, since a read often falls between two of them. */
+const UNACKED_RECENTLY_MS = 30_000;
 
-export interface Followed {
+export interface HotQueue {
   key: string;
   queue: Queue;
   /**
    * - "troubled": messages have begun to wait in it, or its consumers have changed, hang or hand messages back.
-   * - "doubtful": something says that it has changed since it was last read.
+   * - "stale": there is a sign that it has changed since it was last read.
    * - "working": it is busy, with messages in flight.
-   * - "calm": it is busy, but all that came has been finished.
-   * - "resting": it was one of these a moment ago.
+   * - "healthy": it is busy, but all that came has been finished.
+   * - "idle": it was recently one of the above.
    */
-  standing: (typeof STANDINGS)[number];
+  priority: (typeof PRIORITIES)[number];
   readAt: number;
 }
 
-const STANDINGS = ["troubled", "doubtful", "working", "calm", "resting"] as const;
+const PRIORITIES = ["troubled", "stale", "working", "healthy", "idle"] as const;
 
-interface Entry extends Omit<Followed, "standing"> {
+interface Entry extends Omit<HotQueue, "priority"> {
   changedAt: number;
   troubledAt: number;
-  heldAt: number;
+  unackedAt: number;
   isBusy: boolean;
-  isDoubtful: boolean;
-  doubtedUntil: number;
+  isStale: boolean;
+  staleUntil: number;
 }
 
-/** Asked for by name, a queue whose node is down does not say so. Such a one is left to the sweeps. */
+/** A queue whose node is down does not say so when read by name, so only sweeps read it. */
 export const isRunning = (queue: Queue | undefined): boolean => queue !== undefined && (queue.state ?? "running") === "running";
 
 function looksTroubled({ type, ready, unacked, consumers, counters }: Queue, before: Queue): boolean {
-  // A stream keeps what was read.
+  // A stream's depth is its retained log, not a backlog.
   if (type === "stream") return false;
   const rise = (counter: "deliver" | "ack" | "redeliver") => (counters[counter] ?? 0) - (before.counters[counter] ?? 0);
   const letGo = rise("deliver") - rise("ack") - ((unacked ?? 0) - (before.unacked ?? 0));
@@ -44,24 +44,24 @@ function looksTroubled({ type, ready, unacked, consumers, counters }: Queue, bef
   return Boolean(ready) || hangs || consumers !== before.consumers || rise("redeliver") > 0 || letGo > 1 + rise("deliver") / 50;
 }
 
-/** A queue's first statistics come some seconds after it is declared, or its node starts. Their coming is no sign of work. */
+/** A queue's first statistics arrive some seconds after it is declared or its node starts. That change alone is not activity. */
 function hasWorked(queue: Queue, before: Queue | undefined): before is Queue {
   if (before === undefined || queue === before) return false;
   const areFirst = before.consumers === null && queue.consumers !== null;
   return !areFirst || depthOf(queue) > 0 || Object.values(queue.counters).some(Boolean);
 }
 
-function standingOf({ troubledAt, heldAt, isBusy, isDoubtful }: Entry, now: number): Followed["standing"] {
-  if (now - troubledAt < LATELY_MS) return "troubled";
-  if (isDoubtful) return "doubtful";
-  return !isBusy ? "resting" : now - heldAt < HELD_LATELY_MS ? "working" : "calm";
+function priorityOf({ troubledAt, unackedAt, isBusy, isStale }: Entry, now: number): HotQueue["priority"] {
+  if (now - troubledAt < RECENT_MS) return "troubled";
+  if (isStale) return "stale";
+  return !isBusy ? "idle" : now - unackedAt < UNACKED_RECENTLY_MS ? "working" : "healthy";
 }
 
-export class Focus {
+export class HotSet {
   private readonly entries = new Map<string, Entry>();
 
   get hasTrouble(): boolean {
-    return [...this.entries.values()].some((entry) => standingOf(entry, Date.now()) === "troubled");
+    return [...this.entries.values()].some((entry) => priorityOf(entry, Date.now()) === "troubled");
   }
 
   has(key: string): boolean {
@@ -79,18 +79,18 @@ export class Focus {
     if (!isBusy && !this.has(key)) return;
     const entry = this.entryOf(key, queue);
     const now = Date.now();
-    Object.assign(entry, { queue, isBusy, isDoubtful: !isBusy && now < entry.doubtedUntil, readAt: now });
+    Object.assign(entry, { queue, isBusy, isStale: !isBusy && now < entry.staleUntil, readAt: now });
     if (isBusy) entry.changedAt = now;
-    if (queue.unacked) entry.heldAt = now;
+    if (queue.unacked) entry.unackedAt = now;
     if (isBusy && looksTroubled(queue, before)) entry.troubledAt = now;
   }
 
-  /** Has it read at the next poll that can afford it, and again for up to `forMs` until it shows a change. */
-  doubt(key: string, queue: Queue, forMs = 0): void {
+  /** Has the queue read at the next poll with budget for it, and again for up to `forMs` until it shows a change. */
+  markStale(key: string, queue: Queue, forMs = 0): void {
     if (!isRunning(queue)) return;
     const entry = this.entryOf(key, queue);
-    entry.isDoubtful = true;
-    entry.doubtedUntil = Math.max(entry.doubtedUntil, Date.now() + forMs);
+    entry.isStale = true;
+    entry.staleUntil = Math.max(entry.staleUntil, Date.now() + forMs);
   }
 
   forget(key: string): void {
@@ -101,20 +101,20 @@ export class Focus {
     for (const key of this.entries.keys()) if (!listed.has(key)) this.forget(key);
   }
 
-  /** The most pressing first: by standing, the troubled by their backlog and the rest by how long ago they were read. */
-  ranked(): Followed[] {
+  /** Highest priority first. Troubled queues are ordered by backlog, and the others by the time since they were read. */
+  ranked(): HotQueue[] {
     const now = Date.now();
-    for (const { key, changedAt, isDoubtful } of this.entries.values()) if (!isDoubtful && now - changedAt > LATELY_MS) this.forget(key);
+    for (const { key, changedAt, isStale } of this.entries.values()) if (!isStale && now - changedAt > RECENT_MS) this.forget(key);
     const all = Array.from(this.entries.values(), (entry) => ({
       key: entry.key,
       queue: entry.queue,
       readAt: entry.readAt,
-      standing: standingOf(entry, now),
+      priority: priorityOf(entry, now),
     }));
     return all.sort(
       (a, b) =>
-        STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
-        (a.standing === "troubled" ? (b.queue.ready ?? 0) - (a.queue.ready ?? 0) : 0) ||
+        PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority) ||
+        (a.priority === "troubled" ? (b.queue.ready ?? 0) - (a.queue.ready ?? 0) : 0) ||
         a.readAt - b.readAt,
     );
   }
@@ -126,10 +126,10 @@ export class Focus {
       readAt: 0,
       changedAt: 0,
       troubledAt: -Infinity,
-      heldAt: -Infinity,
+      unackedAt: -Infinity,
       isBusy: false,
-      isDoubtful: false,
-      doubtedUntil: 0,
+      isStale: false,
+      staleUntil: 0,
     };
     this.entries.set(key, entry);
     return entry;

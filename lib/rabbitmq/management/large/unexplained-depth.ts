@@ -1,4 +1,4 @@
-/** The overview's total depth, against what the queues held when each was last read: the difference is piling up where Thump is not looking. */
+/** Compares the overview's total depth with the known queues' sum. A growing difference is a backlog in a queue outside the hot set. */
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 
 const NOTICEABLE = 20;

@@ -19,7 +19,7 @@ export interface Listing {
   rows: unknown[];
   /** Why some rows are missing. */
   fault?: unknown;
-  /** Rows that come and go while pages are read shift others out of sight. */
+  /** Rows were added or removed between pages, so others may have been skipped. */
   shifted?: boolean;
 }
 

@@ -5,18 +5,18 @@ import { Reading, until } from "@/lib/rabbitmq/http/reading";
 import type { Problem } from "@/lib/rabbitmq/snapshot";
 import { getOwnTags } from "@/lib/rabbitmq/management/replies/overview";
 
-/** A sign of life that is older says nothing of now. */
-export const SIGN_OF_LIFE_MS = 6000;
+/** How long the answer to a ping counts as current. */
+export const PING_VALID_MS = 6000;
 
-/** How long after the first answer an address that comes earlier in line may still give its own. */
-const CLOSE_SECOND_MS = 300;
+/** After the first ping returns, how long to wait for an address that is earlier in the list. */
+const PREFERRED_WAIT_MS = 300;
 
 export class Addresses {
   private readonly all: { client: Client; ping: Reading<string[]>; answeredAt: number }[];
 
   constructor(clients: Client[]) {
     this.all = clients.map((client) => {
-      const ping = new Reading(() => getOwnTags(client), { overdue: (ms) => noAnswer(client.target, ms), keepMs: SIGN_OF_LIFE_MS });
+      const ping = new Reading(() => getOwnTags(client), { overdue: (ms) => noAnswer(client.target, ms), keepMs: PING_VALID_MS });
       return { client, ping, answeredAt: -Infinity };
     });
   }
@@ -33,11 +33,11 @@ export class Addresses {
 
   /** Whether the current node answered for itself at the last `failOver`. */
   get isAlive(): boolean {
-    return Date.now() - this.first.answeredAt < SIGN_OF_LIFE_MS;
+    return Date.now() - this.first.answeredAt < PING_VALID_MS;
   }
 
-  /** Adds to the current address's problem that the others do no better. */
-  widen(problem: Problem): Problem {
+  /** Adds to the current address's problem that every other address fails too. */
+  withOtherAddresses(problem: Problem): Problem {
     const others = this.all.slice(1);
     if (others.length === 0 || this.isAlive || !others.every(({ ping }) => ping.trouble)) return problem;
     const message = `${problem.message} The other ${others.length === 1 ? "address fails" : `${others.length} addresses fail`} too.`;
@@ -49,7 +49,7 @@ export class Addresses {
     return new Reading(() => ask(this.current), { overdue: (ms) => noAnswer(this.current.target, ms), keepMs });
   }
 
-  /** Moves on and gives true if another address answers. A slow one that shows life is kept: its peers would be as slow. */
+  /** Switches to another address that answers, and returns true. A slow one that answers a ping is kept: its peers would be as slow. */
   async failOver(deadline: number, trouble: "slow" | "failed"): Promise<boolean> {
     const candidates = trouble === "slow" ? this.all : this.all.slice(1);
     const answering = new Set<(typeof candidates)[number]>();
@@ -59,15 +59,15 @@ export class Addresses {
       answering.add(address);
     });
     await Promise.any(pings).catch(() => {});
-    await until(Date.now() + CLOSE_SECOND_MS, Promise.allSettled(pings));
+    await until(Date.now() + PREFERRED_WAIT_MS, Promise.allSettled(pings));
     const next = candidates.find((address) => answering.has(address));
     if (!next || next === this.first) return false;
-    this.current.hangUp();
+    this.current.abortAll();
     this.all.push(...this.all.splice(0, this.all.indexOf(next)));
     return true;
   }
 
   close(): void {
-    for (const { client } of this.all) client.hangUp();
+    for (const { client } of this.all) client.abortAll();
   }
 }

@@ -2,7 +2,7 @@
 import type { Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Channel, Connection, Overview, Part, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
-import { type Due, dueOnChange, hasRested } from "./budget";
+import { type Due, dueOnChange, isReadAllowed } from "./budget";
 import { CHANNELS_PATH, CONNECTIONS_PATH, readChannel, readConnection } from "@/lib/rabbitmq/management/replies/connections";
 import { ConsumerWatch } from "./consumer-watch";
 import { readRows, type Fields } from "@/lib/rabbitmq/management/replies/fields";
@@ -34,7 +34,7 @@ export class ClientWatch {
   async read(deadline: number, overview: Overview | undefined, nodes: BrokerNode[] | undefined): Promise<Clients> {
     const [consumers, channels, connections] = await Promise.all([
       this.consumers.read(deadline, overview),
-      this.channels.read(deadline, hasRested(this.channels, this.channels.value?.length ?? 0, "hurried")),
+      this.channels.read(deadline, isReadAllowed(this.channels, this.channels.value?.length ?? 0, "hurried")),
       this.connections.read(deadline, this.areConnectionsDue(overview, nodes)),
     ]);
     return { consumers, channels, connections };

@@ -1,4 +1,4 @@
-/** Who consumes each queue: the broker's whole list, brought up to date by the queues that were read by name and by the streams' lag. */
+/** Each queue's consumers: the broker's whole list, updated from the queues that were read by name and with stream lag. */
 import { addTo } from "@/lib/text/grouping";
 import { isDeepStrictEqual } from "node:util";
 import { hasStatus } from "@/lib/rabbitmq/http/fault";

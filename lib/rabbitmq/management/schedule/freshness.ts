@@ -16,7 +16,7 @@ type Freshness = "fresh" | "between-rounds" | Problem;
 export function createFreshness(): (nodes: BrokerNode[], published: number | null, now: number) => Freshness {
   let uptimes = new Map<string, number | null>();
   let movedAt = 0;
-  /** Null until the clock has been seen to run. */
+  /** The interval between the broker's rounds of statistics. Null until two have been seen. */
   let roundMs: number | null = null;
   let traffic = { published: null as number | null, movedAt: 0 };
 

@@ -1,7 +1,7 @@
 /** The nodes, and which of them is at fault when the list of them hangs. */
 import { seen, type Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Part } from "@/lib/rabbitmq/snapshot";
-import { SIGN_OF_LIFE_MS, type Addresses } from "./addresses";
+import { PING_VALID_MS, type Addresses } from "./addresses";
 import { getMembers, getNodes, nodeWithoutFigures, probeNode } from "@/lib/rabbitmq/management/replies/nodes";
 
 /** A node is unresponsive once it has been silent this long, and this much longer than its slowest peer. */
@@ -29,7 +29,7 @@ export class NodeWatch {
     return this.list.trouble ? this.list.trouble.problem.kind === "timeout" : this.list.tookMs >= BEHIND_PEERS_MS;
   }
 
-  /** Asks each node for a sign of life, through the one that still answers. */
+  /** Pings each node through the one that still answers. */
   async probe(deadline: number): Promise<void> {
     if (this.list.trouble?.problem.kind === "denied") return;
     if (!this.known) await this.members.read(deadline);
@@ -47,10 +47,10 @@ export class NodeWatch {
     }
   }
 
-  /** Corrects the list by what the probes found, or stands in for it. */
+  /** Corrects the node list with the probes' results, or builds it from them if the request failed. */
   conclude(listed: Part<BrokerNode[]>): Part<BrokerNode[]> {
     if (listed.status === "seen") {
-      // The broker notes who is running first and then waits for their figures, so a slow reply tells of the past.
+      // The broker lists the running nodes before it waits for their figures, so a slow reply is older than the probes.
       if (!this.isSlow) this.found.clear();
       return {
         ...listed,
@@ -77,7 +77,7 @@ export class NodeWatch {
   }
 
   private probeOf(name: string) {
-    const probe = this.probes.get(name) ?? this.addresses.reading((client) => probeNode(client, name), SIGN_OF_LIFE_MS);
+    const probe = this.probes.get(name) ?? this.addresses.reading((client) => probeNode(client, name), PING_VALID_MS);
     this.probes.set(name, probe);
     return probe;
   }

@@ -6,17 +6,17 @@ import type { Part, QueueListing } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
 import { FEW_ROWS } from "./budget";
 import { Coverage } from "./coverage";
-import { ChosenQueues } from "@/lib/rabbitmq/management/large/planned-reads";
-import { LargeEstate, type Watched } from "@/lib/rabbitmq/management/large/large-cluster";
+import { PlannedReads } from "@/lib/rabbitmq/management/large/planned-reads";
+import { LargeCluster, type Watched } from "@/lib/rabbitmq/management/large/large-cluster";
 import { Sweeps } from "@/lib/rabbitmq/management/large/sweeps";
-import type { Layout } from "./topology-watch";
+import type { TopologyWatch } from "./topology-watch";
 import { createPagedList } from "@/lib/rabbitmq/management/replies/lists";
 import { type Detail, type QueuesRead, type QueuesReply, queueQuery, readQueues } from "@/lib/rabbitmq/management/replies/queues";
 
-/** What the first list is expected to take, so that a long one does not count as overdue. */
+/** The expected time for each row of the first list, so that a long list does not count as overdue. */
 const MS_A_ROW = 1;
 
-/** What the overview says that there is. */
+/** The cluster's totals, from the overview. */
 interface Totals {
   queueCount: number | null;
   depth: number | null;
@@ -26,25 +26,25 @@ export class QueueWatch {
   /** Its value holds the latest that is known of every queue, however that was read. */
   readonly list: Reading<QueuesReply>;
   readonly coverage: Coverage;
-  readonly large: LargeEstate;
-  private readonly scout: Reading<QueuesReply>;
+  readonly large: LargeCluster;
+  private readonly depthSweep: Reading<QueuesReply>;
   private detail: Detail = "statistics";
   private lastSweep: { keys: Set<string>; listed: number } | undefined;
 
   constructor(
     addresses: Addresses,
-    private readonly layout: Layout,
+    private readonly routing: TopologyWatch,
   ) {
     const sweep = (detail: () => Detail) => {
       const getQueues = createPagedList();
       return addresses.reading(async (client) =>
-        readQueues(await getQueues(client, `queues?${queueQuery(detail())}`), layout.topology.value?.policies),
+        readQueues(await getQueues(client, `queues?${queueQuery(detail())}`), routing.topology.value?.policies),
       );
     };
     this.list = sweep(() => this.detail);
-    this.scout = sweep(() => "depths");
-    this.coverage = new Coverage(layout);
-    this.large = new LargeEstate(new Sweeps(this.list, this.scout), new ChosenQueues(addresses, layout));
+    this.depthSweep = sweep(() => "depths");
+    this.coverage = new Coverage(routing);
+    this.large = new LargeCluster(new Sweeps(this.list, this.depthSweep), new PlannedReads(addresses, routing));
   }
 
   /** How many the last sweep listed. */
@@ -72,12 +72,12 @@ export class QueueWatch {
   conclude({ rows, sweep, isWhole }: QueuesRead): QueueListing {
     if (!sweep) return { complete: false, rows };
     // Asked for depths, the broker leaves out a queue that does not answer.
-    const showsDeletions = this.coverage.conclude({ mayOmit: this.detail === "depths" || sweep === this.scout.value });
+    const showsDeletions = this.coverage.conclude({ mayOmit: this.detail === "depths" || sweep === this.depthSweep.value });
     return { complete: sweep.complete && isWhole && showsDeletions, rows };
   }
 
   forget(): void {
-    for (const reading of [this.list, this.scout, this.large.chosen.round]) reading.forget();
+    for (const reading of [this.list, this.depthSweep, this.large.planned.round]) reading.forget();
   }
 
   private async readWhole(deadline: number): Promise<Part<QueuesRead>> {
@@ -105,7 +105,7 @@ export class QueueWatch {
     this.coverage.observe(sweep, queueCount);
     for (const [key, { settings }] of sweep.byKey) {
       // An exclusive queue is one client's reply queue: no route to it is worth a request.
-      if (before && !before.has(key) && !settings.exclusive) this.layout.suspectChange();
+      if (before && !before.has(key) && !settings.exclusive) this.routing.suspectChange();
     }
   }
 }
