@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { restoreState } from "@/alerts/worker/restore";
-import { SimulatedBroker } from "@/lib/simulator/broker";
 import { copyToPostgres, copyToSqlite } from "@/lib/store/maintenance/copy";
 import { openSqlite, openStore, storeFile } from "@/lib/store/database";
 import { listIncidents } from "@/lib/store/alerting/incidents";
+import { fixtureBroker } from "@/tests/fixtures/broker";
 import { POLICY, TO, readContents } from "@/tests/fixtures/store-contents";
 import { simulatedRun } from "@/tests/support/simulated-run";
 import { refuseInserts, storePlace, temporaryStore } from "@/tests/support/store";
@@ -35,21 +35,23 @@ describe.each(names)("%s", (name) => {
   test("reads back as it did then, and so does a backup of it", async () => {
     const db = await opened(name);
     const contents = await readContents(db);
-    expect(contents).toMatchObject(JSON.parse(kept(`${name}.json`).toString()));
+    expect(contents).toMatchObject(JSON.parse(kept(`${name}.json`).toString()).contents);
     await using backup = await temporaryStore(null);
     await copyToSqlite(db, backup.db);
     expect(await readContents(backup.db)).toEqual(contents);
   });
 
-  test("the engine goes on from it: the open incident is not told again, and recovers", async () => {
+  test("the engine goes on from it: the open incidents do not open again, and recover", async () => {
     const db = await opened(name);
     const { items: open } = await listIncidents(db, { status: "open" });
-    const broker = new SimulatedBroker({ cluster: "prod", startAt: TO });
-    for (const queue of ["orders", "mail"]) broker.declare({ name: queue }).set({ publishPerSecond: 20, consumers: 2 });
+    const { broker, snapshot } = fixtureBroker(TO);
     const run = simulatedRun(broker, await restoreState(db, "prod", POLICY), POLICY);
-    const reports = Array.from({ length: 120 }, () => run.tick().messages.flatMap((message) => message.reports)).flat();
+    const events = Array.from({ length: 120 }, () => run.tick(snapshot).events).flat();
     await run.journal.commit(db);
-    expect(reports.filter(({ reason }) => reason !== "updated")).toMatchObject([{ incident: open[0].id, ended: { how: "recovered" } }]);
-    expect((await listIncidents(db, { status: "ended" })).total).toBe(2);
+    const loud = open.filter(({ quiet }) => !quiet).map(({ id }) => `${id} ended recovered`);
+    const seen = events
+      .filter(({ kind }) => kind !== "changed")
+      .map(({ kind, incident }) => `${incident.id} ${kind} ${incident.ended?.how}`);
+    expect(seen.sort()).toEqual(loud.sort());
   });
 });
