@@ -1,4 +1,4 @@
-/** `npm run bench -- [topic...]` runs the named files in `suites/`, or all of them in turn. */
+/** `npm run bench -- [topic...] [--flag...]` runs the named files in `suites/`, or all of them in turn, and hands them the flags. */
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { cpus, loadavg, totalmem } from "node:os";
@@ -9,7 +9,10 @@ const topics = readdirSync(folder)
   .filter((file) => file.endsWith(".ts"))
   .map((file) => file.slice(0, -3))
   .sort();
-const asked = process.argv.length > 2 ? process.argv.slice(2) : topics;
+const args = process.argv.slice(2);
+const firstFlag = args.findIndex((arg) => arg.startsWith("--"));
+const flags = firstFlag < 0 ? [] : args.splice(firstFlag);
+const asked = args.length > 0 ? args : topics;
 
 const unknown = asked.filter((topic) => !topics.includes(topic));
 if (unknown.length > 0) {
@@ -21,12 +24,12 @@ if (asked.length === 1) {
   const machine = `${cpus().length} × ${cpus()[0]?.model}, ${size(totalmem())}, load ${loadavg()[0]!.toFixed(1)}`;
   console.log(`\n## ${asked[0]} (Node.js ${process.versions.node}; ${machine})\n`);
   const { run } = await import(new URL(`${asked[0]}.ts`, folder).href);
-  await run();
+  await run(flags);
   process.exit();
 }
 
 // A process each, so that none inherits another's heap or compiled code.
 for (const topic of asked) {
-  const { status } = spawnSync(process.execPath, [...process.execArgv, process.argv[1]!, topic], { stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, [...process.execArgv, process.argv[1]!, topic, ...flags], { stdio: "inherit" });
   if (status !== 0) process.exitCode = 1;
 }
