@@ -5,7 +5,6 @@ import typescript from "typescript-eslint";
 /** What each folder may import. `types` may be imported with `import type` only. */
 const layers = {
   "lib/text": { uses: [] },
-  "lib/runtime": { uses: [] },
   "lib/rabbitmq": { uses: ["lib/text", "lib/signals"] },
   "lib/config": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
   "lib/signals": { uses: ["lib/text"], types: ["lib/rabbitmq"] },

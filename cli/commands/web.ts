@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import { createLog } from "@/alerts/log";
-import { keepHeapsSmall } from "@/lib/runtime/v8-tuning";
 import { onOrder, untilStopped } from "@/cli/signals";
 import { listen } from "@/cli/web-server";
 import { openStore } from "@/lib/store/database";
@@ -11,7 +10,6 @@ export const command = new Command("web")
     const stopped = untilStopped();
     const log = createLog(process.env);
     onOrder("reload", () => log.info("The worker reloads the config; the dashboard has nothing to reload."));
-    keepHeapsSmall();
     const web = await listen(process.env);
     await (await openStore(process.env)).destroy();
     await web.serve();

@@ -1,15 +1,12 @@
-import { parentPort } from "node:worker_threads";
 import { Command } from "commander";
 import { createLog } from "@/alerts/log";
 import { startWorker } from "@/alerts/worker";
 import { sendPulses } from "@/cli/watchdog";
-import { suitShortBursts } from "@/lib/runtime/v8-tuning";
 import { onOrder, untilStopped } from "@/cli/signals";
 import manifest from "@/package.json";
 
 export const command = new Command("worker").description("Poll the brokers and send alerts, without the dashboard").action(async () => {
   const stopped = untilStopped();
-  if (!parentPort) suitShortBursts();
   const worker = await startWorker(process.env, createLog(process.env), manifest.version);
   onOrder("reload", worker.reload);
   sendPulses();

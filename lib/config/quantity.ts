@@ -1,64 +1,58 @@
 /** Reads figures as people type them. Each reader gives a number, or a sentence that says what to write instead. */
+import humanFormat from "human-format";
 import parseDuration from "parse-duration";
 import type { Unit } from "./setting";
 
 type Reading = number | string;
 
-const GROUPED = String.raw`[1-9]\d{0,2}(?:[,'’_\s]\d{3})+(?:\.\d+)?`;
-const NUMBER = String.raw`${GROUPED}|(?:\d[\d_]*(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?`;
-const FIGURE = new RegExp(String.raw`^\+?(${NUMBER})\s*(\D.*)?$`);
-const DURATION_PART = new RegExp(String.raw`(${NUMBER})\s*(\p{L}+)\.?(?:[\s,]|and)*`, "gu");
-const IS_GROUPED = new RegExp(`^${GROUPED}$`);
-
 /** A comma before exactly three digits groups thousands; any other is a decimal comma. */
-const toNumber = (digits: string): number =>
-  Number(IS_GROUPED.test(digits) ? digits.replace(/[^\d.]/g, "") : digits.replaceAll("_", "").replace(",", "."));
+const withPlainNumbers = (text: string): string =>
+  text
+    .replace(/^\+/, "")
+    .replace(/(?<![\d.])[1-9]\d{0,2}(?:[,'’_\s]\d{3})+(?!\d)/g, (grouped) => grouped.replace(/\D/g, ""))
+    .replace(/(?<=\d),(?=\d)/g, ".")
+    .replace(/(?<!\d)\.(?=\d)/g, "0.");
 
 /** Products such as 1.1 × 3,600 pick up binary noise, which would show in `explain`. */
 const tidy = (value: number): number => Number(value.toPrecision(15));
 
-function split(text: string): { value: number; unit: string } {
-  const [, digits, unit = ""] = FIGURE.exec(text) ?? [];
-  return { value: digits === undefined ? NaN : toNumber(digits), unit };
+/** NaN for what `parse` throws on. */
+function orNaN(parse: () => number): number {
+  try {
+    return parse();
+  } catch {
+    return NaN;
+  }
 }
 
+/** parse-duration skips whatever it does not know and guesses missing units, so only these shapes reach it. */
+const DURATION_SHAPE = /^(\d+:[0-5]\d:[0-5]\d|\d+h[0-5]\d|(\d+(\.\d+)? ?\p{L}+\.?,? ?)+)$/u;
+
 function readDuration(text: string): Reading {
-  const { value, unit } = split(text);
-  if (unit === "" && !Number.isNaN(value)) return value === 0 ? 0 : "has no unit; add s, m, h or d, as in 30s or 5m";
+  if (/^[\d.]+$/.test(text)) return Number(text) === 0 ? 0 : "has no unit; add s, m, h or d, as in 30s or 5m";
   const spelled = text
-    .replace(/^(\d+):([0-5]\d):([0-5]\d)$/, "$1h$2m$3s")
-    .replace(/^p(?=.)(\d+[wd])?(?:t(.+))?$/, "$1$2") // ISO 8601
-    .replace(/^(\d+h)([0-5]\d)$/, "$1$2m");
-  let seconds = 0;
-  // parse-duration skips whatever it does not know, so it is given only the unit, and nothing may be left over.
-  const rest = spelled.replace(DURATION_PART, (_, digits: string, name: string) => {
-    seconds += toNumber(digits) * (parseDuration(`1${name}`, "s") ?? NaN);
-    return "";
-  });
-  return rest === "" && spelled !== "" && Number.isFinite(seconds) ? seconds : "is not a duration such as 30s, 5m, 2h or 7d";
+    .replace(/^p(\d+[wd])?(?:t(.+))?$/, "$1$2") // ISO 8601
+    .replace(/\s+(and\s+)?/g, " ");
+  const knowsUnits = (spelled.match(/\p{L}+/gu) ?? []).every((unit) => parseDuration(`1${unit}`) !== null);
+  return (knowsUnits && DURATION_SHAPE.test(spelled) ? parseDuration(spelled, "s") : null) ?? "is not a duration such as 30s, 5m, 2h or 7d";
 }
 
 function readShare(text: string): Reading {
-  const { value, unit } = split(text);
-  if (/^(%|per ?cent|pct)$/.test(unit)) return value <= 100 ? value / 100 : "is over 100%";
-  if (unit !== "" || Number.isNaN(value)) return "is not a share such as 90% or 0.9";
+  const [, digits, percent] = /^([\d.e-]+)\s*(%|per ?cent|pct)?$/.exec(text) ?? [];
+  const value = Number(digits);
+  if (Number.isNaN(value)) return "is not a share such as 90% or 0.9";
+  if (percent) return value <= 100 ? value / 100 : "is over 100%";
   return value < 1 ? value : "could be a percentage or a fraction; add %, as in 90%";
 }
 
-const THOUSANDS = ["", "k", "m", "g", "t", "p"];
-
 function readSize(text: string): Reading {
-  const { value, unit } = split(text);
-  const [, prefix, binary] = /^([kmgtp]?)(?:(i|ibi|ebi)|ilo|ega|iga|era)?(?:b|bytes?)?$/.exec(unit) ?? [];
-  if (prefix === undefined || Number.isNaN(value)) return "is not a size such as 500MB or 2GiB";
-  return Math.round(value * (binary ? 1024 : 1000) ** THOUSANDS.indexOf(prefix));
+  const bytes = orNaN(() => humanFormat.parse.bytes(text.replace(/(?:(i)bi|ilo|ega|iga|era)?bytes?$/, "$1b").replace(/ebib$/, "ib")));
+  return Number.isNaN(bytes) ? "is not a size such as 500MB or 2GiB" : Math.round(bytes);
 }
 
-function readAmount(text: string): number {
-  const { value, unit } = split(text);
-  const prefix = /^([km]?)\s*(?:messages?|msgs?)?$/.exec(unit)?.[1];
-  return prefix === undefined ? NaN : tidy(value * 1000 ** THOUSANDS.indexOf(prefix));
-}
+const AMOUNTS = new humanFormat.Scale({ "": 1, k: 1e3, m: 1e6 });
+
+const readAmount = (text: string): number => orNaN(() => humanFormat.parse(text.replace(/(messages?|msgs?)$/, ""), { scale: AMOUNTS }));
 
 function readCount(text: string): Reading {
   if (/^[1-9]\d{0,2}\.\d{3}$/.test(text)) return "could be thousands or a fraction; write it with digits only";
@@ -88,7 +82,7 @@ export function readQuantity(unit: Unit, typed: string): Reading {
   if (typed.length > LONGEST) return `is too long to be a ${unit}`;
   const text = typed.normalize("NFKC").trim().toLowerCase();
   if (/^[-−]\s*[\d.]/.test(text)) return "cannot be negative";
-  const reading = READERS[unit](text);
+  const reading = READERS[unit](withPlainNumbers(text));
   if (typeof reading === "string") return reading;
   return Number.isFinite(reading) ? tidy(reading) : "is too large";
 }

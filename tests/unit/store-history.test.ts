@@ -87,7 +87,7 @@ describe("the format", () => {
     const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), wide, fc.dictionary(name, figure)).map(viaJson);
     const holds = fc.property(value, value, (before, after) => {
       const [text, changes] = [JSON.stringify(before), diff(before, after)];
-      expect(JSON.stringify(changes ? patch(before, parseTokens(changes), {}) : before)).toBe(JSON.stringify(after));
+      expect(JSON.stringify(changes ? patch(before, parseTokens(changes)) : before)).toBe(JSON.stringify(after));
       expect(JSON.stringify(before)).toBe(text);
     });
     fc.assert(holds, { ...seeded, numRuns: 2000 });
@@ -95,7 +95,7 @@ describe("the format", () => {
 
   test("keys stay keys, whatever they hold", () => {
     const withKeys = (value) => JSON.parse(`{"__proto__":{"a":${value}},"\\"}); throw 1; ({\\"":${value},"\u2028\\\\":${value}}`);
-    const after = patch(withKeys(1), parseTokens(diff(withKeys(1), withKeys(2))), {});
+    const after = patch(withKeys(1), parseTokens(diff(withKeys(1), withKeys(2))));
     expect(JSON.stringify(after)).toBe(JSON.stringify(withKeys(2)));
   });
 

@@ -4,7 +4,7 @@ import { type Block, FIRST_ITEM_TRACK, FRAME_TRACK, type Frame, LISTS, type Reco
 import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK } from "./format";
 import { arrivalsTrack, fromRuns, itemOfTrack, itemTrack, listOfTrack, swapLists, toBlock } from "./format";
 import { type Catalogue, narrowTo } from "./narrowing";
-import { type Shape, type Tokens, parseTokens, patch } from "./patch";
+import { type Tokens, parseTokens, patch } from "./patch";
 
 interface List {
   /** The present value of each item, by number. */
@@ -26,7 +26,6 @@ export interface Narrowing {
 /** Reads one track of one block. */
 class Cursor {
   private readonly tokens: Tokens;
-  private readonly shape: Shape = {};
   /** The tick of its next patch; -1 after the last. */
   due = 0;
 
@@ -36,7 +35,7 @@ class Cursor {
   }
 
   advance<Value>(before: Value | undefined): Value {
-    const after = patch(before, this.tokens, this.shape) as Value;
+    const after = patch(before, this.tokens) as Value;
     this.skipGap();
     return after;
   }

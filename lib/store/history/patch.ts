@@ -54,44 +54,17 @@ export interface Tokens {
 
 export const parseTokens = (text: string): Tokens => ({ list: JSON.parse(`[${text.slice(1)}]`) as unknown[], next: 0 });
 
-type Copier = (before: unknown, mask: number, tokens: Tokens, inner: Shape[]) => unknown;
-
-/** What has been learned of the value that one track patches. Start each track with an empty one. */
-export interface Shape {
-  copy?: Copier;
-  inner?: Shape[];
-}
-
-const copiers = new Map<string, Copier>();
-
-/**
- * Replays spend most of their reading time here, and a literal written for one set of keys is five times as fast as a loop over them.
- * Only keys go into the code, as JSON strings. Unless it is computed, a `__proto__` key would set the prototype.
- */
-function copierFor(value: Entries): Copier {
-  const keys = Object.keys(value);
-  const signature = Array.isArray(value) ? String(keys.length) : JSON.stringify(keys);
-  let copier = copiers.get(signature);
-  if (copier) return copier;
-  const entries = keys.map((key, bit) => {
-    const quoted = JSON.stringify(key);
-    const kept = `before[${quoted}]`;
-    const entry = bit < MASK_BITS ? `mask & ${1 << bit} ? patch(${kept}, tokens, inner[${bit}] ??= {}) : ${kept}` : kept;
-    return Array.isArray(value) ? entry : `${key === "__proto__" ? `[${quoted}]` : quoted}: ${entry}`;
-  });
-  const literal = Array.isArray(value) ? `[${entries.join()}]` : `{${entries.join()}}`;
-  copier = new Function("patch", `return (before, mask, tokens, inner) => (${literal})`)(patch) as Copier;
-  copiers.set(signature, copier);
-  return copier;
-}
-
 /** Reads one patch. `before` is left as it was, and shares with the result whatever did not change. */
-export function patch(before: unknown, tokens: Tokens, shape: Shape): unknown {
+export function patch(before: unknown, tokens: Tokens): unknown {
   const token = tokens.list[tokens.next++];
-  if (typeof token !== "number") {
-    shape.copy = shape.inner = undefined;
-    return (token as unknown[])[0];
-  }
+  if (typeof token !== "number") return (token as unknown[])[0];
   if (typeof before === "number") return before + token;
-  return (shape.copy ??= copierFor(before as Entries))(before, token, tokens, (shape.inner ??= []));
+  if (token === 0) return before;
+  const after = (Array.isArray(before) ? [...before] : { ...(before as Entries) }) as Entries;
+  let mask = token;
+  for (const key in after) {
+    if (mask & 1) after[key] = patch(after[key], tokens);
+    if ((mask >>= 1) === 0) break;
+  }
+  return after;
 }

@@ -4,7 +4,6 @@ import { Worker } from "node:worker_threads";
 import { Refusal } from "@/app/api/guard";
 import { HistoryError } from "@/lib/replay/span";
 import type { Question, Reply, WhatIf } from "@/lib/replay/what-if";
-import { keepHeapsSmall, suitLongRuns } from "@/lib/runtime/v8-tuning";
 
 const MOST_WAITING = 6;
 /** Whoever moves a threshold once will move it again, and V8 has compiled the engine by then. */
@@ -17,7 +16,7 @@ let waiting = 0;
 
 function start(): Worker {
   const started = new Worker(process.env.THUMP_WHAT_IF_THREAD as string);
-  started.on("online", keepHeapsSmall).on("error", () => thread === started && (thread = undefined));
+  started.on("error", () => thread === started && (thread = undefined));
   started.unref();
   return started;
 }
@@ -29,9 +28,8 @@ function stop(): void {
 
 async function ask(question: Question): Promise<WhatIf> {
   clearTimeout(idle);
-  const undo = suitLongRuns();
   (thread ??= start()).postMessage(question);
-  const [reply] = (await once(thread, "message").finally(undo)) as [Reply];
+  const [reply] = (await once(thread, "message")) as [Reply];
   idle = setTimeout(stop, IDLE_MS).unref();
   if ("answer" in reply) return reply.answer;
   throw "refusal" in reply ? new HistoryError(reply.refusal) : reply.failure;
