@@ -92,7 +92,16 @@ export interface Queue extends QueueId {
   /** Whatever the publisher of the head message wrote, in seconds. */
   headTimestampSeconds: number | null;
   counters: Counters;
+  /** Returned messages that wait out a retry delay, and are neither ready nor unacked. Missing where there are none. */
+  delayed?: number;
+  /** Dead letters that it keeps until their target confirms them (at-least-once). Missing where there are none. */
+  awaitingDeadLetter?: number;
+  /** The ready messages of a quorum queue from RabbitMQ 4.3, by priority. Missing where none is ready. */
+  readyByPriority?: Record<string, number>;
 }
+
+/** Where the value in force was set. A policy cannot raise a limit that an argument or an operator policy has set. */
+export type SetBy = "argument" | "policy" | "operator-policy" | "default";
 
 /** Arguments, policies and the broker's defaults, merged as the broker merges them. Null means not set. */
 export interface QueueSettings {
@@ -111,6 +120,16 @@ export interface QueueSettings {
   deliveryLimit: number | null;
   maxPriority: number | null;
   consumerTimeoutSeconds: number | null;
+  /** The one policy that applies, and the operator policy. These and the rest are missing where not set, and in history from 0.1.0. */
+  policy?: string;
+  operatorPolicy?: string;
+  expiresSetBy?: SetBy;
+  ttlSetBy?: SetBy;
+  maxLengthSetBy?: SetBy;
+  maxLengthBytesSetBy?: SetBy;
+  deadLetterExchangeSetBy?: SetBy;
+  deadLetterRoutingKeySetBy?: SetBy;
+  deliveryLimitSetBy?: SetBy;
 }
 
 /** Running totals. Each is null until the broker has counted one, and can fall when a node leaves. */

@@ -35,7 +35,7 @@ export async function playDrill(traffic: Traffic, seed: number, watch: () => Pro
     const queue: Stage["queue"] = async (given = {}) => {
       const { name = drawName(), type = random.pick(["classic", "quorum"]), stamped, ...options } = given;
       const queue = await traffic.queue(name, { type, ...options });
-      const entry = { name, inOrder: true, ages: stamped || type === "stream" ? null : [] };
+      const entry = { name, inOrder: true, ages: stamped || type === "stream" ? null : [], flows: type === "stream" ? null : [] };
       declared.set(queue, entry);
       truth.queues.push(entry);
       return queue;
@@ -60,8 +60,10 @@ export async function playDrill(traffic: Traffic, seed: number, watch: () => Pro
 
   function sample() {
     sampledAt.push(Date.now());
-    for (const [queue, { ages }] of declared) {
+    for (const [queue, { ages, flows }] of declared) {
       if (ages) ages[sampledAt.length - 1] = Math.round(queue.truth.oldestAgeSeconds * 10) / 10;
+      if (flows) flows[sampledAt.length - 1] = { totals: { ...queue.truth.totals }, waits: queue.truth.waits };
+      queue.truth.waits = {};
     }
   }
 

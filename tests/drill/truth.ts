@@ -1,3 +1,4 @@
+import type { Totals } from "@/tests/support/traffic/ledger";
 import type { Case } from "./cases/case";
 
 /** What really happened in a run of the drill. Times are milliseconds since the epoch. */
@@ -23,6 +24,8 @@ export interface QueueTruth {
   inOrder: boolean;
   /** The oldest message's age in seconds. Null where no estimate is scored: a stream, or messages with timestamps. */
   ages: number[] | null;
+  /** At each of `sampledAt`: the running totals, and the waits of those that left since the last. Null for a stream. */
+  flows: { totals: Totals; waits: Record<number, number> }[] | null;
 }
 
 export interface FaultTruth extends NonNullable<Case["expects"]> {

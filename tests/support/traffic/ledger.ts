@@ -10,6 +10,17 @@ interface Limits {
   dropsHead: boolean;
 }
 
+/** Running totals of what happened to a queue's messages. */
+export interface Totals {
+  came: number;
+  acked: number;
+  /** Rejected, expired or pushed out: into another queue, or into none. */
+  deadLettered: number;
+  dropped: number;
+  refused: number;
+  purged: number;
+}
+
 /**
  * The truth about one queue: when each message that it still holds arrived there. It follows what the clients did and
  * works out what the broker expired or dropped. Priorities and delivery limits are beyond it.
@@ -17,6 +28,9 @@ interface Limits {
 export class Ledger {
   /** How many have expired or overflowed. */
   lost = 0;
+  readonly totals: Totals = { came: 0, acked: 0, deadLettered: 0, dropped: 0, refused: 0, purged: 0 };
+  /** How many have left after each whole number of seconds in the queue. Whoever reads it may start it afresh. */
+  waits: Record<number, number> = {};
   /** Arrival times by id: never delivered, in order of arrival; with a consumer; delivered and given back. */
   private readonly waiting = new Map<number, number>();
   private readonly held = new Map<number, number>();
@@ -47,9 +61,15 @@ export class Ledger {
   }
 
   arrive(id: number, at = Date.now()) {
+    const isFull = this.waiting.size >= (this.limits.maxLength ?? Infinity);
+    if (isFull && !this.limits.dropsHead) {
+      this.lost++;
+      this.totals.refused++;
+      return;
+    }
+    this.totals.came++;
     this.waiting.set(id, at);
-    if (this.waiting.size <= (this.limits.maxLength ?? Infinity)) return;
-    this.lose(this.waiting, this.limits.dropsHead ? this.waiting.keys().next().value! : id, at);
+    if (isFull) this.lose(this.waiting, this.waiting.keys().next().value!, at);
   }
 
   /** Gives the time at which the message arrived in this queue. */
@@ -67,12 +87,11 @@ export class Ledger {
   }
 
   ack(id: number) {
-    this.held.delete(id);
-    this.returned.delete(id);
+    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now(), "acked");
   }
 
   reject(id: number) {
-    this.ack(id);
+    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now(), this.deadLetters ? "deadLettered" : "dropped");
     this.deadLetters?.arrive(id);
   }
 
@@ -82,6 +101,7 @@ export class Ledger {
   }
 
   purge() {
+    this.totals.purged += this.waiting.size + this.returned.size;
     this.waiting.clear();
     this.returned.clear();
   }
@@ -103,8 +123,15 @@ export class Ledger {
   }
 
   private lose(from: Map<number, number>, id: number, at: number) {
-    from.delete(id);
+    this.leave(from, id, at, this.deadLetters ? "deadLettered" : "dropped");
     this.lost++;
     this.deadLetters?.arrive(id, at);
+  }
+
+  private leave(from: Map<number, number>, id: number, at: number, how: keyof Totals) {
+    const waited = Math.round((at - (from.get(id) ?? at)) / 1000);
+    this.waits[waited] = (this.waits[waited] ?? 0) + 1;
+    this.totals[how]++;
+    from.delete(id);
   }
 }

@@ -1,10 +1,43 @@
 /** Merges a queue's arguments with its policy, as the broker does. */
-import type { QueueSettings, QueueType } from "@/lib/rabbitmq/snapshot";
-import { fields, figure, seconds, text, type Fields } from "./fields";
+import type { QueueSettings, QueueType, SetBy } from "@/lib/rabbitmq/snapshot";
+import { fields, figure, name, seconds, text, type Fields } from "./fields";
 
 const smaller = (a: number | null, b: number | null) => (a === null || b === null ? (a ?? b) : Math.min(a, b));
 
-export function readSettings(row: Fields, type: QueueType, policy: Fields): QueueSettings {
+/** The settings whose origin is kept, each with its key in a policy. An argument has the same key after `x-`. */
+const POLICY_KEYS = [
+  ["expiresSeconds", "expiresSetBy", "expires"],
+  ["ttlSeconds", "ttlSetBy", "message-ttl"],
+  ["maxLength", "maxLengthSetBy", "max-length"],
+  ["maxLengthBytes", "maxLengthBytesSetBy", "max-length-bytes"],
+  ["deadLetterExchange", "deadLetterExchangeSetBy", "dead-letter-exchange"],
+  ["deadLetterRoutingKey", "deadLetterRoutingKeySetBy", "dead-letter-routing-key"],
+  ["deliveryLimit", "deliveryLimitSetBy", "delivery-limit"],
+] as const;
+
+/** Of two numbers the smaller is in force, and of two names the argument. */
+function setBy(argument: unknown, inPolicy: unknown, isOperators: boolean): SetBy {
+  const policyIsSmaller = (figure(inPolicy) ?? Infinity) < (figure(argument) ?? Infinity);
+  if (argument !== undefined && !policyIsSmaller) return "argument";
+  if (inPolicy === undefined) return "default";
+  return isOperators ? "operator-policy" : "policy";
+}
+
+/** `policy` is the user's policy merged with the operator's. `userPolicy` is the first alone, where it has been read. */
+export function readSettings(row: Fields, type: QueueType, policy: Fields, userPolicy?: Fields): QueueSettings {
+  const settings = readValues(row, type, policy);
+  const [policyName, operatorPolicy] = [name(row.policy), name(row.operator_policy)];
+  if (policyName) settings.policy = policyName;
+  if (operatorPolicy) settings.operatorPolicy = operatorPolicy;
+  for (const [value, origin, key] of POLICY_KEYS) {
+    if (settings[value] === null) continue;
+    const isOperators = operatorPolicy !== null && userPolicy !== undefined && userPolicy[key] !== policy[key];
+    settings[origin] = setBy(fields(row.arguments)[`x-${key}`], policy[key], isOperators);
+  }
+  return settings;
+}
+
+function readValues(row: Fields, type: QueueType, policy: Fields): QueueSettings {
   const args = fields(row.arguments);
   const overflow = type === "quorum" ? (policy.overflow ?? args["x-overflow"]) : (args["x-overflow"] ?? policy.overflow);
   const maxBytes = [figure(policy["max-length-bytes"]), figure(args["x-max-length-bytes"])] as const;

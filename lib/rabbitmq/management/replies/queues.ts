@@ -6,10 +6,11 @@ import { readSettings } from "./queue-settings";
 import type { Policies } from "./topology";
 
 const IDENTITY = "name,vhost,type,state,node,leader,members,online,slave_nodes";
-const SETTINGS = "durable,exclusive,auto_delete,arguments,policy,effective_policy_definition,delivery_limit";
+const SETTINGS = "durable,exclusive,auto_delete,arguments,policy,operator_policy,effective_policy_definition,delivery_limit";
 const DEPTHS = "messages_ready,messages_unacknowledged";
 const COUNTERS = ["publish", "deliver", "deliver_no_ack", "get", "get_no_ack", "get_empty", "ack", "redeliver"];
-const STATISTICS = `message_bytes_ready,consumers,head_message_timestamp,${COUNTERS.map((counter) => `message_stats.${counter}`)}`;
+const QUORUM_DEPTHS = "messages_delayed,messages_dlx,messages_by_priority";
+const STATISTICS = `${QUORUM_DEPTHS},message_bytes_ready,consumers,head_message_timestamp,${COUNTERS.map((counter) => `message_stats.${counter}`)}`;
 
 /** How much of each queue to ask for. Only `statistics` needs the management statistics to be on. */
 const DETAILS = {
@@ -76,9 +77,8 @@ export function readQueue(row: Fields, policies?: Policies): Queue | null {
   const counts = state === "down" || state === "crashed" ? {} : row;
   const stats = fields(counts.message_stats);
   // 3.10 gives the policy's definition with the statistics only, so a new queue has just its name.
-  const policy = isFields(row.effective_policy_definition)
-    ? row.effective_policy_definition
-    : fields(name(row.policy) && policies?.get(keyOf(vhost, row.policy as string)));
+  const userPolicy = name(row.policy) ? policies?.get(keyOf(vhost, row.policy as string)) : {};
+  const policy = isFields(row.effective_policy_definition) ? row.effective_policy_definition : fields(userPolicy);
   const mirrors = names(row.slave_nodes);
   return {
     vhost,
@@ -88,7 +88,7 @@ export function readQueue(row: Fields, policies?: Policies): Queue | null {
     node,
     members: names(row.members) ?? (node && mirrors?.length ? [node, ...mirrors] : null),
     online: names(row.online),
-    settings: readSettings(row, type, policy),
+    settings: readSettings(row, type, policy, userPolicy),
     ready: figure(counts.messages_ready),
     unacked: figure(counts.messages_unacknowledged),
     readyBytes: figure(counts.message_bytes_ready),
@@ -104,6 +104,19 @@ export function readQueue(row: Fields, policies?: Policies): Queue | null {
       ack: figure(stats.ack),
       redeliver: figure(stats.redeliver),
     },
+    ...(type === "quorum" && readQuorumDepths(counts)),
+  };
+}
+
+function readQuorumDepths(row: Fields): Pick<Queue, "delayed" | "awaitingDeadLetter" | "readyByPriority"> {
+  const [delayed, awaitingDeadLetter] = [figure(row.messages_delayed), figure(row.messages_dlx)];
+  const byPriority = Object.entries(fields(row.messages_by_priority)).filter((entry): entry is [string, number] =>
+    Boolean(/^\d+$/.test(entry[0]) && figure(entry[1])),
+  );
+  return {
+    ...(delayed && { delayed }),
+    ...(awaitingDeadLetter && { awaitingDeadLetter }),
+    ...(byPriority.length > 0 && { readyByPriority: Object.fromEntries(byPriority) }),
   };
 }
 
