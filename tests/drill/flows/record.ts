@@ -1,0 +1,79 @@
+import { connect } from "amqplib";
+import { createPoller } from "@/lib/rabbitmq/poller";
+import type { Recorded } from "@/lib/store/history/format";
+import { type BrokerOptions, startBroker } from "@/tests/support/broker";
+import type { Totals } from "@/tests/support/traffic/ledger";
+import type { TrafficQueue } from "@/tests/support/traffic/queue";
+import { startTraffic } from "@/tests/support/traffic/traffic";
+import { SCENARIOS } from "./scenarios";
+import { END, FREEZE, type Stage, THAW } from "./stage";
+
+/** The scenarios as the poller saw them, and as they really were at each poll. */
+export interface FlowRecording {
+  brokerVersion: string;
+  startedAt: number;
+  ticks: (Recorded & { truth: Record<string, Totals & { oldestSeconds: number }> })[];
+  notes: Record<string, number>;
+}
+
+const WARM_UP_SECONDS = 15;
+const POLL_SECONDS = 5;
+
+/** Plays every scenario on a throwaway broker, which takes 11 minutes. */
+export async function recordFlows(config?: BrokerOptions["config"]): Promise<FlowRecording> {
+  const broker = await startBroker({ plugins: ["rabbitmq_mqtt"], config });
+  const traffic = await startTraffic(broker.amqpUrl);
+  const poller = createPoller({ name: "flows", urls: [broker.managementUrl], metricsUrls: [] });
+  const startedAt = Date.now() + WARM_UP_SECONDS * 1000;
+  const recording: FlowRecording = { brokerVersion: traffic.brokerVersion, startedAt, ticks: [], notes: {} };
+  const queues: TrafficQueue[] = [];
+  const endings: (() => unknown)[] = [];
+  const stage: Stage = {
+    broker,
+    traffic,
+    at: (seconds) => traffic.wait(seconds - (Date.now() - startedAt) / 1000),
+    note: (name, value) => void (recording.notes[name] = value),
+    onEnd: (close) => void endings.unshift(close),
+    async queue(name, options) {
+      const queue = await traffic.queue(name, options);
+      queues.push(queue);
+      return queue;
+    },
+    async channel() {
+      const connection = await connect(broker.amqpUrl, { noDelay: true });
+      // The broker is stopped under its clients at the end.
+      connection.on("error", () => {});
+      return connection.createChannel();
+    },
+    every(seconds, act) {
+      const timer = setInterval(act, seconds * 1000);
+      stage.onEnd(() => clearInterval(timer));
+      return () => clearInterval(timer);
+    },
+  };
+
+  async function watch() {
+    for (let second = 0; second <= END; second += POLL_SECONDS) {
+      await stage.at(second);
+      const snapshot = await poller.poll();
+      const truth = queues.map(({ name, truth }) => [name, { oldestSeconds: truth.oldestAgeSeconds, ...truth.totals }]);
+      recording.ticks.push({ now: snapshot.at, snapshot, truth: Object.fromEntries(truth) });
+    }
+  }
+
+  async function freeze() {
+    await stage.at(FREEZE);
+    broker.nodes[0]!.pause();
+    await stage.at(THAW).finally(broker.nodes[0]!.resume);
+  }
+
+  try {
+    await Promise.all([watch(), freeze(), ...SCENARIOS.map((play) => play(stage))]);
+    return recording;
+  } finally {
+    for (const end of endings) await end();
+    poller.close();
+    traffic.stop();
+    await broker.stop();
+  }
+}
