@@ -1,6 +1,6 @@
-ARG NODE_VERSION=20
+# 22 or later: the lockfile has the SQLite driver for those.
+ARG NODE_VERSION=24
 
-# The full image has the compiler that SQLite needs where no binary can be downloaded.
 FROM node:${NODE_VERSION}-bookworm AS build
 WORKDIR /src
 COPY . .

@@ -1,7 +1,7 @@
 # Thump beside a RabbitMQ of its own, both on this machine's loopback. See docs/deploy.md.
 services:
   rabbitmq:
-    image: rabbitmq:4.2-management
+    image: rabbitmq:4.3-management
     hostname: rabbitmq # its data is kept under this name
     environment:
       RABBITMQ_DEFAULT_USER: admin

@@ -20,6 +20,12 @@ export interface WebServer {
 /** Commands and their shared chunks are both built two folders below it. */
 const PACKAGE_ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
+/**
+ * A load balancer answers 502 if it reuses a connection just as the server closes it, so the server must wait longer than it does.
+ * Google Cloud's waits 600 s, and AWS's and nginx 60 s.
+ */
+const KEEP_ALIVE_MS = 620_000;
+
 function addressOf(env: Environment): { host: string; port: number } {
   const port = env.PORT?.trim() || "3000";
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw new Error(`PORT must be a number from 0 to 65535, not "${port}".`);
@@ -54,7 +60,7 @@ async function loadDashboard(hostname: string, port: number): Promise<RequestLis
 export async function listen(env: Environment): Promise<WebServer> {
   const { host, port: wanted } = addressOf(env);
   checkListening(env, host);
-  const server = createServer().listen(wanted, host);
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }).listen(wanted, host);
   await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
     throw new Error(explain(error, host, wanted));
   });

@@ -5,19 +5,29 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isSound, soundMajor } from "./sqlite-driver.js";
 
 // The `npm install` below runs this script again, as `prepare`.
 if (process.env.THUMP_SETTING_UP) process.exit(0);
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+const SQLITE_MANIFEST = "node_modules/better-sqlite3/package.json";
+
+// npm hands its own flags down to scripts, as under `npm install --global` or `npm pack --dry-run`.
+const NPM_FLAGS = ["--include=dev", "--global=false", "--dry-run=false", "--no-audit", "--no-fund"];
+// The lockfile can hold only one version of the SQLite driver, so the other is installed over it.
+const { packages: locked } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+const isLocked = Number.parseInt(locked["node_modules/better-sqlite3"].version) === soundMajor;
+
 const steps = {
   dependencies: {
-    says: "Installing dependencies (SQLite may compile for a minute)",
+    says: `Installing dependencies${isLocked ? "" : " (SQLite may compile for a minute)"}`,
     inputs: ["package-lock.json"],
     stamp: "node_modules/.thump-stamp",
-    // npm hands its own flags down to scripts, as under `npm install --global` or `npm pack --dry-run`.
-    run: ["npm", "install", "--include=dev", "--global=false", "--dry-run=false", "--no-audit", "--no-fund"],
+    // A plain `npm install` puts the locked driver back, and leaves the stamp.
+    isIntact: () => existsSync(SQLITE_MANIFEST) && isSound(SQLITE_MANIFEST),
+    run: ["npm", "install", ...NPM_FLAGS, ...(isLocked ? [] : ["--no-save", `better-sqlite3@${soundMajor}`])],
   },
   command: {
     says: "Building the command",
@@ -46,9 +56,9 @@ function fingerprint(inputs) {
   return hash.digest("hex");
 }
 
-function ensure({ says, inputs, stamp, run: [program, ...words] }) {
+function ensure({ says, inputs, stamp, isIntact = () => true, run: [program, ...words] }) {
   const wanted = fingerprint(inputs);
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted && isIntact()) return;
   console.error(`${says}…`);
   // Output goes to stderr, which keeps stdout clean for commands that print JSON.
   const { status } = spawnSync(program, words, {

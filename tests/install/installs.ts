@@ -6,6 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import sqlite from "better-sqlite3/package.json";
 import { size } from "@/lib/text/quantities";
+import { soundMajor } from "@/scripts/sqlite-driver";
 
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -14,8 +15,9 @@ async function run(cwd: string, [program, ...words]: string[], env?: Record<stri
   return stdout;
 }
 
-/** Stands in for the binary that better-sqlite3 downloads. Where it cannot, the installs would compile SQLite three times. */
+/** Supplies the binary that better-sqlite3 12 downloads. Offline, the installs would compile SQLite three times. 13 ships its binaries. */
 async function offerPrebuiltSqlite(site: string) {
+  if (soundMajor > 12) return {};
   const { versions, platform, arch } = process;
   const file = join(site, `better-sqlite3-v${sqlite.version}-node-v${versions.modules}-${platform}-${arch}.tar.gz`);
   await run(join(CHECKOUT, "node_modules/better-sqlite3"), ["tar", "czf", file, "build/Release/better_sqlite3.node"]);

@@ -1,0 +1,2 @@
+export const soundMajor: number;
+export function isSound(manifest: string): boolean;
