@@ -5,6 +5,7 @@ import rhea from "rhea";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startBroker, type Broker } from "@/tests/support/broker";
 import { startWatch, type Watch } from "@/tests/support/broker-watch";
+import { amqp1Address } from "@/tests/support/broker-version";
 import { startTraffic, type Traffic } from "@/tests/support/traffic/traffic";
 
 const PER_SECOND = 10;
@@ -37,7 +38,7 @@ function steadily(send: () => unknown) {
 async function overAmqp1(queue: string, fedBy: "1.0" | "0-9-1", type: "classic" | "quorum") {
   const declared = await traffic.queue(queue, { type });
   const consumer = { queue, workMs: 20 };
-  const address = `/amq/queue/${queue}`;
+  const address = amqp1Address(traffic.brokerVersion, queue);
   const connection = rhea
     .create_container()
     .connect({ host: "127.0.0.1", port: broker.ports.amqp, username: "guest", password: "guest", reconnect: false });

@@ -6,6 +6,7 @@ import type { FindingId } from "@/lib/config/audit";
 import { DEFAULT_CLUSTER } from "@/lib/config/environment";
 import type { Broker } from "./broker";
 import { startSlowLink } from "./slow-link";
+import { refusesDeprecatedFeatures } from "./broker-version";
 
 const BODY = Buffer.from("{}");
 const quorum = (more: object = {}): Options.AssertQueue => ({ arguments: { "x-queue-type": "quorum", ...more } });
@@ -64,7 +65,7 @@ export async function openWorkshop(broker: Broker) {
 }
 
 /** Needs three nodes. It includes habits that look like flaws and are none. */
-export async function buildWell({ admin, connect, channel, confirming, every, work, queue }: Workshop) {
+export async function buildWell({ brokerVersion, admin, connect, channel, confirming, every, work, queue }: Workshop) {
   await admin.assertExchange("failed", "topic");
   await admin.bindQueue(await queue("orders.dead"), "failed", "orders.#");
   await queue(
@@ -87,14 +88,15 @@ export async function buildWell({ admin, connect, channel, confirming, every, wo
 
   const celery = await connect("celery");
   const [tasks, commands] = [await celery.createChannel(), await celery.createChannel()];
-  await tasks.prefetch(104, true);
+  await tasks.prefetch(104, !refusesDeprecatedFeatures(brokerVersion));
   await tasks.consume(await queue("countdown-tasks", {}, 100), ignore);
   await commands.consume(await queue("celery@worker.celery.pidbox", { autoDelete: true }), ignore, { noAck: true });
 }
 
 /** For each finding, what makes it. Each gives the name that the audit should show. */
 export const FLAWS: Record<FindingId, (workshop: Workshop) => Promise<string>> = {
-  "critical-not-durable": ({ queue }) => queue("payments.transient", { durable: false }),
+  "critical-not-durable": ({ queue, brokerVersion }) =>
+    queue("payments.transient", refusesDeprecatedFeatures(brokerVersion) ? { autoDelete: true } : { durable: false }),
   "critical-on-one-node": ({ queue }) => queue("payments.lonely", quorum({ "x-quorum-initial-group-size": 1, ...toDeadLetters })),
   "even-quorum": ({ queue }) => queue("pair", quorum({ "x-quorum-initial-group-size": 2, ...toDeadLetters })),
   "delivery-limit-drops": ({ queue }) => queue("limited", quorum({ "x-delivery-limit": 3 })),
