@@ -27,7 +27,8 @@ const steps = {
     stamp: "node_modules/.thump-stamp",
     // A plain `npm install` puts the locked driver back, and leaves the stamp.
     isIntact: () => existsSync(SQLITE_MANIFEST) && isSound(SQLITE_MANIFEST),
-    run: ["npm", "install", ...NPM_FLAGS, ...(isLocked ? [] : ["--no-save", `better-sqlite3@${soundMajor}`])],
+    // The locked driver ships its binaries, but npm would still start node-gyp for it, which needs Python and make.
+    run: ["npm", "install", ...NPM_FLAGS, ...(isLocked ? ["--ignore-scripts"] : ["--no-save", `better-sqlite3@${soundMajor}`])],
   },
   command: {
     says: "Building the command",
