@@ -5,8 +5,9 @@ import typescript from "typescript-eslint";
 /** What each folder may import. `types` may be imported with `import type` only. */
 const layers = {
   "lib/text": { uses: [] },
-  "lib/rabbitmq": { uses: ["lib/text", "lib/signals"] },
-  "lib/config": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
+  "lib/oauth": { uses: [] },
+  "lib/rabbitmq": { uses: ["lib/text", "lib/signals", "lib/oauth"] },
+  "lib/config": { uses: ["lib/text"], types: ["lib/rabbitmq", "lib/oauth"] },
   "lib/signals": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
   "lib/capacity": { uses: ["lib/text", "lib/signals", "lib/config"], types: ["lib/rabbitmq", "lib/engine"] },
   "lib/audit": { uses: ["lib/text", "lib/signals", "lib/capacity", "lib/config"], types: ["lib/rabbitmq", "lib/engine"] },

@@ -5,6 +5,7 @@ import type { QueueList } from "./api/v1/queues/item";
 import { IncidentCard } from "./incidents/card";
 import { Verdicts } from "./overview/clusters";
 import { Connect } from "./overview/connect";
+import { HiddenQueues } from "./overview/hidden-queues";
 import { QueueTable } from "./queues/table";
 import { useStatus } from "./shell/use-status";
 import { OwnTroubles } from "./status/own-troubles";
@@ -36,7 +37,8 @@ function OpenIncidents({ list: { total, items } }: { list: IncidentList }) {
   );
 }
 
-function NearestQueues({ list: { total, items } }: { list: QueueList }) {
+function NearestQueues({ list: { total, items }, someAreHidden }: { list: QueueList; someAreHidden: boolean }) {
+  if (total === 0 && someAreHidden) return null;
   return (
     <Panel flush title="Queues nearest a threshold" actions={total > 0 && seeAll("/queues", `All ${plural(total, "queue")}`)}>
       {total > 0 ? <QueueTable queues={items} /> : <Empty title="No queues yet">Each one appears here seconds after it is declared.</Empty>}
@@ -49,6 +51,7 @@ export default function Overview() {
   const incidents = useLive<IncidentList>("incidents", { limit: MOST_INCIDENTS });
   const queues = useLive<QueueList>("queues", { limit: MOST_QUEUES });
   const neverSeen = clusters.filter(({ problem, seenAt }) => problem && seenAt === null);
+  const hiding = clusters.filter(({ problem, blindSpots }) => !problem && blindSpots.some(({ hidesQueues }) => hidesQueues));
   return (
     <Page title="Overview">
       <Loaded query={query}>
@@ -63,13 +66,16 @@ export default function Overview() {
             {neverSeen.map((cluster) => (
               <Connect key={cluster.name} cluster={cluster} />
             ))}
+            {hiding.map((cluster) => (
+              <HiddenQueues key={cluster.name} cluster={cluster} />
+            ))}
           </>
         )}
       </Loaded>
       {neverSeen.length < clusters.length && (
         <>
           <Loaded query={incidents}>{(list) => <OpenIncidents list={list} />}</Loaded>
-          <Loaded query={queues}>{(list) => <NearestQueues list={list} />}</Loaded>
+          <Loaded query={queues}>{(list) => <NearestQueues list={list} someAreHidden={hiding.length > 0} />}</Loaded>
         </>
       )}
     </Page>

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { Socket } from "node:net";
 import * as z from "zod";
+import { oauthKeys, toOAuthClient } from "@/lib/config/oauth";
 import { count, oneOf, oneOrMore } from "@/lib/config/values";
+import type { TokenError, Tokens } from "@/lib/oauth/tokens";
 import { plural } from "@/lib/text/quantities";
 import { type Card, cardOf, clip } from "./card";
 import { isLoopback } from "./http";
@@ -30,10 +32,29 @@ const schema = z
       .describe("By default implicit on port 465, off on loopback, and otherwise starttls, which is required."),
     username: z.string().optional().describe("The user to sign in as."),
     password: z.string().optional().describe("That user's password."),
+    oauth: oauthKeys.optional().describe("Signs that user in with OAuth 2 tokens, in place of a password."),
     from: address.describe("The sender."),
     to: oneOrMore(address).describe("The recipients."),
   })
-  .refine(({ username, password }) => !username === !password, "needs both username and password, or neither");
+  .refine(({ username, password, oauth }) => oauth || !username === !password, "needs both username and password, or neither")
+  .refine(({ username, password, oauth }) => !oauth || (username && !password), "needs a username and no password beside oauth");
+
+type OAuthKeys = z.output<typeof oauthKeys>;
+
+/** Tokens outlive a message, and go when their config is replaced. */
+const tokensByConfig = new WeakMap<OAuthKeys, Tokens>();
+
+/** Nodemailer can fetch tokens only by a refresh token or a Google key, and Microsoft 365's applications use client credentials. */
+async function tokensFor(oauth: OAuthKeys): Promise<Tokens> {
+  const { createTokens } = await import("@/lib/oauth/tokens");
+  const proxy = isLoopback(new URL(oauth.token_url).hostname) ? false : undefined;
+  const tokens = tokensByConfig.get(oauth) ?? createTokens(toOAuthClient(oauth), proxy);
+  tokensByConfig.set(oauth, tokens);
+  return tokens;
+}
+
+const noToken = ({ message, isRefusal }: TokenError): Promise<never> =>
+  Promise.reject(new DeliveryError(message, isRefusal ? "settings" : "passing"));
 
 function textOf({ headline, paragraphs, figures, items, place, links }: Card): string {
   const parts = [
@@ -67,11 +88,18 @@ function failure(error: unknown): DeliveryError {
 export const email = defineReceiver({
   schema,
   spacingMs: 0,
-  async send(message, { host, port, username, password, from, to, ...settings }, { publicUrl, signal }) {
+  async send(message, { host, port, username, password, oauth, from, to, ...settings }, { publicUrl, signal }) {
     const { createTransport } = await import("nodemailer");
+    const tokens = oauth && (await tokensFor(oauth));
     const tls = settings.tls ?? (port === 465 ? "implicit" : isLoopback(host) ? "off" : "starttls");
     const card = cardOf(message, publicUrl);
     const socket = new Socket();
+    // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
+    const deadline = once(signal, "abort").then(() => {
+      socket.destroy();
+      throw new DeliveryError("no answer in time");
+    });
+    const accessToken = tokens && (await Promise.race([tokens.get().catch(noToken), deadline]));
     const transport = createTransport({
       host,
       port,
@@ -79,7 +107,7 @@ export const email = defineReceiver({
       secure: tls === "implicit",
       requireTLS: tls === "starttls",
       ignoreTLS: tls === "off",
-      auth: username ? { user: username, pass: password } : undefined,
+      auth: accessToken ? { type: "OAuth2", user: username, accessToken } : username ? { user: username, pass: password } : undefined,
     });
     const mail = {
       from,
@@ -90,12 +118,11 @@ export const email = defineReceiver({
       references: message.reports.length === 1 ? `<${message.reports[0].incident}@thump>` : undefined,
       headers: { "Auto-Submitted": "auto-generated" },
     };
-    // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
-    const deadline = once(signal, "abort").then(() => {
-      socket.destroy();
-      throw new DeliveryError("no answer in time");
+    const sending = transport.sendMail(mail).catch((error: unknown) => {
+      if (accessToken && smtpFailure.parse(error).code === "EAUTH") tokens.discard(accessToken);
+      throw failure(error);
     });
-    const { rejected } = await Promise.race([transport.sendMail(mail).catch((error: unknown) => Promise.reject(failure(error))), deadline]);
+    const { rejected } = await Promise.race([sending, deadline]);
     // The others have it, so it must not be sent again.
     if (rejected.length > 0) throw new DeliveryError(`refused ${plural(rejected.length, "recipient")}: ${rejected.join(", ")}`, "message");
     return undefined;

@@ -77,7 +77,7 @@ export default function Queues() {
             {total > 0 ? (
               <QueueTable queues={items} sorting={{ sort: (view.sort || "badness") as Sort, ascending, onSort }} />
             ) : (
-              <Empty title={narrowed ? "No queue matches" : "No queues yet"}>
+              <Empty title={narrowed ? "No queue matches" : "No queues seen"}>
                 {narrowed
                   ? "Try fewer words, or reset the filters."
                   : "They appear here as soon as Thump sees them. The Status page says if it cannot."}

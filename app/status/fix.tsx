@@ -1,6 +1,12 @@
 import { Code } from "@/app/ui/copy";
 
-/** A fix is a sentence, or a bare command to paste. */
+/** A fix is text, which may end in a command to paste. */
 export function Fix({ fix }: { fix: string }) {
-  return fix.startsWith("rabbitmq") ? <Code>{fix}</Code> : <p className="text-soft">{fix}</p>;
+  const [text, command] = fix.split(/(?<=run:) (rabbitmq.*)/s);
+  return (
+    <>
+      <p className="text-soft">{text}</p>
+      {command && <Code>{command}</Code>}
+    </>
+  );
 }

@@ -2,6 +2,7 @@
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import { DEFAULT_CLUSTER, environmentAddresses } from "./environment";
 import { type Located, type Path, child, closestTo } from "./located";
+import { toOAuthClient } from "./oauth";
 import type { Policy, QueueEntry } from "./policy";
 import { toOverrides } from "./rules-schema";
 import type { TypedCluster, TypedConfig } from "./schema";
@@ -33,7 +34,8 @@ export function toPolicy(typed: OpenConfig, root: Located, receivers: Policy["re
 }
 
 export function toConnections(typed: OpenConfig, root: Located, env: Environment, secrets: Secrets): ClusterConnection[] {
-  return clustersOf(typed).map(({ name = DEFAULT_CLUSTER, url, metrics_url, username, password, password_file, tls, proxy }, index) => {
+  return clustersOf(typed).map((cluster, index) => {
+    const { name = DEFAULT_CLUSTER, url, metrics_url, username, password, password_file, oauth, tls, proxy } = cluster;
     const read = (path: string | undefined, ...keys: Path): string | undefined =>
       path && secrets.readFile(path, closestTo(root, ["clusters", index, ...keys]));
     const fromEnvironment = environmentAddresses(env);
@@ -42,9 +44,11 @@ export function toConnections(typed: OpenConfig, root: Located, env: Environment
     return {
       name,
       urls: url ?? fromEnvironment.urls,
+      ...(!url && fromEnvironment.isDefaultUrl && { isDefaultUrl: true }),
       metricsUrls: metrics_url ?? (takesMetrics ? fromEnvironment.metricsUrls : []),
       username,
       password: password ?? read(password_file, "password_file"),
+      oauth: oauth && toOAuthClient(oauth),
       tls: tls && {
         ca: read(tls.ca_file, "tls", "ca_file"),
         cert: read(tls.cert_file, "tls", "cert_file"),

@@ -19,8 +19,9 @@ export function splitAddresses(text: string | undefined): string[] {
   return urls.map((url) => url.trim()).filter(Boolean);
 }
 
-export function environmentAddresses(env: Environment): Pick<ClusterConnection, "urls" | "metricsUrls"> {
-  return { urls: splitAddresses(env.RABBITMQ_URL?.trim() || DEFAULT_URL), metricsUrls: splitAddresses(env.RABBITMQ_METRICS_URL) };
+export function environmentAddresses(env: Environment): Pick<ClusterConnection, "urls" | "isDefaultUrl" | "metricsUrls"> {
+  const typed = env.RABBITMQ_URL?.trim();
+  return { urls: splitAddresses(typed || DEFAULT_URL), isDefaultUrl: !typed, metricsUrls: splitAddresses(env.RABBITMQ_METRICS_URL) };
 }
 
 const RECEIVER_VARIABLES = { SLACK_WEBHOOK_URL: "slack", THUMP_WEBHOOK_URL: "webhook" };

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { auditKeys } from "./audit";
 import { deliveryKeys } from "./delivery";
 import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
+import { oauthKeys } from "./oauth";
 import { QUEUE_TYPES, type QueueMatch, ROLES } from "./policy";
 import { rulesSchemas } from "./rules-schema";
 import type { RuleDescription } from "./setting";
@@ -54,6 +55,7 @@ const connectionKeys = (check: Vocabulary["checkAddress"]) => ({
   username: word.optional().describe("A user with the `monitoring` tag."),
   password: z.string().optional().describe("That user's password, usually `${NAME}`."),
   password_file: word.optional().describe("A file that holds the password."),
+  oauth: oauthKeys.optional().describe("Signs in with OAuth 2 tokens, in place of a user and password."),
   metrics_url: addresses(check, "metrics").optional().describe("The Prometheus plugin's address on each node."),
   tls: tls.optional().describe("For a private authority or a client certificate."),
   proxy: address(check, "proxy").optional().describe("An HTTP proxy to reach the cluster through. Proxies in the environment are ignored."),
@@ -122,6 +124,10 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     .refine((keys) => keys.password === undefined || !keys.password_file, {
       path: ["password_file"],
       message: "cannot go with password",
+    })
+    .refine((keys) => !keys.oauth || (keys.username ?? keys.password ?? keys.password_file) === undefined, {
+      path: ["oauth"],
+      message: "cannot go with username, password or password_file",
     });
   const entry = z.strictObject({ ...entryKeys, rules: forQueues.describe("Rule settings for these queues.") });
   return {

@@ -1,7 +1,7 @@
 /** What Thump cannot see although the broker answers, which rules that switches off, and how to mend it. */
 import { list, plural } from "@/lib/text/quantities";
 import { problemOf } from "./http/fault";
-import { ADD_PLUGIN, grantMonitoring, grantVhost } from "./fixes";
+import { ADD_PLUGIN, IN_BROKER_CONFIG, enablePlugin, grantMonitoring, grantVhosts } from "./fixes";
 import type { ManagementSource, Parts } from "./management/source";
 import type { BlindSpot, Problem } from "./snapshot";
 
@@ -17,17 +17,33 @@ const NEEDS = {
   overview: ["unroutable", "connection-churn"],
 };
 
-const MOST_COMMANDS = 10;
 const MERELY_SLOW_MS = 30_000;
 
 export function spot(id: string, { message, fix }: Pick<Problem, "message" | "fix">, ...needs: (keyof typeof NEEDS)[]): BlindSpot {
   return { id, message, fix, hidesQueues: needs.includes("queues"), rulesOff: [...new Set(needs.flatMap((need) => NEEDS[need]))] };
 }
 
+function hiddenQueues({ addresses, queues, routing, isRestricted }: ManagementSource): Pick<Problem, "message" | "fix"> | null {
+  const { target } = addresses.current;
+  const user = `The user ${JSON.stringify(target.username)}`;
+  if (queues.coverage.hidden) {
+    const { count, vhosts } = queues.coverage.hidden;
+    const where = vhosts.length > 0 ? `the vhost${vhosts.length > 1 ? "s" : ""} ${list(vhosts)}` : "their vhost";
+    return {
+      message: `${user} cannot see ${plural(count, "queue")}, for want of a permission on ${where}.`,
+      fix: grantVhosts(target, vhosts),
+    };
+  }
+  // No queue is missed if the broker has none yet, or if the user lacks the monitoring tag and so is not told of other vhosts.
+  const vhosts = routing.topology.value?.hiddenVhosts ?? [];
+  if (!routing.seesNoVhost || queues.count > 0 || (vhosts.length === 0 && !isRestricted)) return null;
+  return { message: `${user} has no permission on any vhost, and so can see no queue.`, fix: grantVhosts(target, vhosts) };
+}
+
 export function managementBlindSpots(source: ManagementSource, parts: Parts): BlindSpot[] {
   const { overview, nodes, queues, clients, routing, isRestricted } = source;
   if (overview.trouble && overview.trouble.problem.kind !== "broker-error") return [];
-  const { username = "" } = source.addresses.current.target;
+  const { target } = source.addresses.current;
   const sweepTrouble = queues.list.trouble;
   const spots: BlindSpot[] = [];
 
@@ -36,24 +52,16 @@ export function managementBlindSpots(source: ManagementSource, parts: Parts): Bl
   else if (queues.list.value?.fault) spots.push(spot("partial-listing", problemOf(queues.list.value.fault), "queues"));
   else if (parts.queues.status === "seen" && queues.isLarge && sweepTrouble && Date.now() - sweepTrouble.since > MERELY_SLOW_MS)
     spots.push(spot("partial-listing", sweepTrouble.problem, "queues"));
-  if (queues.coverage.hidden) {
-    const { count, vhosts } = queues.coverage.hidden;
-    const where = vhosts.length > 0 ? `the vhost${vhosts.length > 1 ? "s" : ""} ${list(vhosts)}` : "their vhost";
-    const message = `The user ${JSON.stringify(username)} cannot see ${plural(count, "queue")}, for want of a permission on ${where}.`;
-    const fix = (vhosts.length > 0 ? vhosts : ["/"])
-      .slice(0, MOST_COMMANDS)
-      .map((vhost) => grantVhost(username, vhost))
-      .join(" && ");
-    spots.push(spot("hidden-queues", { message, fix }, "queues"));
-  }
+  const hidden = hiddenQueues(source);
+  if (hidden) spots.push(spot("hidden-queues", hidden, "queues"));
   if (isRestricted) {
-    const message = `The user ${JSON.stringify(username)} lacks the monitoring tag, so nodes, links and other users' clients are hidden.`;
-    const fix = grantMonitoring(username, source.tags.value ?? ["management"]);
+    const message = `The user ${JSON.stringify(target.username)} lacks the monitoring tag, so nodes, links and other users' clients are hidden.`;
+    const fix = grantMonitoring(target, source.tags.value);
     spots.push(spot("restricted-user", { message, fix }, "nodes", "links", "consumers", "channels", "connections"));
   }
   if (clients.consumers.lacksStreamLag) {
     const message = "The broker does not say how far its stream consumers lag.";
-    spots.push(spot("stream-lag", { message, fix: "rabbitmq-plugins enable rabbitmq_stream_management" }));
+    spots.push(spot("stream-lag", { message, fix: enablePlugin("rabbitmq_stream_management") }));
   }
   const { consumers, channels, connections } = clients;
   const readings = {
@@ -78,7 +86,7 @@ export function statisticsBlindSpots({ overview }: ManagementSource, hasPlugin: 
   const { statisticsOff, countersOff } = overview.value ?? {};
   if (statisticsOff && hasPlugin) {
     const message = "The broker's management statistics are off, and the Prometheus plugin does not list consumers or connections.";
-    const fix = "To see them, remove management_agent.disable_metrics_collector and management.disable_stats from rabbitmq.conf.";
+    const fix = `To see them, remove management_agent.disable_metrics_collector and management.disable_stats from ${IN_BROKER_CONFIG}.`;
     return [spot("no-client-lists", { message, fix }, "consumers", "connections")];
   }
   if (statisticsOff) {
@@ -88,5 +96,5 @@ export function statisticsBlindSpots({ overview }: ManagementSource, hasPlugin: 
   }
   if (!countersOff || hasPlugin) return [];
   const message = "The broker counts no messages, since its management.rates_mode is none, so Thump judges by depth.";
-  return [spot("counters-off", { message, fix: "Set management.rates_mode = basic in rabbitmq.conf." }, "counters", "channels")];
+  return [spot("counters-off", { message, fix: `Set management.rates_mode = basic in ${IN_BROKER_CONFIG}.` }, "counters", "channels")];
 }

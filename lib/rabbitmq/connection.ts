@@ -1,10 +1,16 @@
+import type { OAuthClient } from "@/lib/oauth/tokens";
+
 /** How to reach one cluster. It holds secrets, so it goes to no log, page or store. */
 export interface ClusterConnection {
   name: string;
   /** Management URLs as the user typed them, credentials possibly included. Any that answers will do. */
   urls: string[];
+  /** Neither the config nor RABBITMQ_URL gave an address, so `urls` is a guess. */
+  isDefaultUrl?: boolean;
   username?: string;
   password?: string;
+  /** Signs in to the management API with tokens, in place of a password. */
+  oauth?: OAuthClient;
   /** The Prometheus plugin's address on each node. */
   metricsUrls: string[];
   /** PEM text. */

@@ -15,7 +15,7 @@ export function makeCertificates() {
   }
   const signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"];
   make("ca");
-  make("server", ...signed, "-addext", "subjectAltName=DNS:rabbit.test");
+  make("server", ...signed, "-addext", "subjectAltName=DNS:rabbit.test,DNS:localhost");
   make("client", ...signed);
   return { path, read: (file: string) => readFileSync(path(file), "utf8"), remove: () => rmSync(folder, { recursive: true }) };
 }

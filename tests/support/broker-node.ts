@@ -95,7 +95,8 @@ export function createNode(site: Site, shortName: string, { plugins = [], config
       listening.every(Boolean) &&
       api("GET", "/overview").then(
         () => true,
-        () => false,
+        // A broker that takes only OAuth 2 is up once it refuses the password.
+        (error) => /basic auth disabled/.test(error.message),
       )
     );
   }

@@ -9,6 +9,7 @@ export interface Received {
   url: string;
   headers: IncomingHttpHeaders;
   text: string;
+  /** The body, parsed from JSON or from a form. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any
   json: any;
   /** What it was answered, once it has been. */
@@ -28,7 +29,9 @@ export async function startReceiver(behaviour: Behaviour = () => OK) {
     if (!chunks) return;
     const text = Buffer.concat(chunks).toString();
     const { method = "", url = "", headers } = incoming;
-    const request: Received = { at: Date.now(), method, url, headers, text, json: text ? JSON.parse(text) : undefined };
+    const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
+    const json = isForm ? Object.fromEntries(new URLSearchParams(text)) : text ? JSON.parse(text) : undefined;
+    const request: Received = { at: Date.now(), method, url, headers, text, json };
     requests.push(request);
     const reply = (request.reply = await receiver.behaviour(request));
     if (reply === "reset") incoming.socket.resetAndDestroy();

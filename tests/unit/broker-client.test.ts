@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { parseAddress } from "@/lib/rabbitmq/http/address";
-import { grantVhost } from "@/lib/rabbitmq/fixes";
+import { grantMonitoring, grantVhosts } from "@/lib/rabbitmq/fixes";
 import { readLabels } from "@/lib/rabbitmq/prometheus/exposition";
 import { pollerFor, problemIn } from "@/tests/support/broker-polls";
 import { startReceiver } from "@/tests/support/receiver";
@@ -63,7 +63,20 @@ describe("a pasted URL", () => {
 });
 
 test("a name in a command to paste stays one word", () => {
-  expect(grantVhost("me", "a b'; rm x")).toBe(`rabbitmqctl set_permissions -p 'a b'\\''; rm x' me '^$' '^$' '^$'`);
+  expect(grantVhosts({ username: "me" }, ["a b'; rm x"]).split("run: ")[1]).toBe(
+    `rabbitmqctl set_permissions -p 'a b'\\''; rm x' me '^$' '^$' '^$'`,
+  );
+});
+
+test("a command that replaces tags or permissions is given only where it loses none", () => {
+  const me = { username: "me" };
+  expect(grantMonitoring(me, ["policymaker", "team-a"])).toMatch(
+    /management UI.* run: rabbitmqctl set_user_tags me policymaker team-a monitoring$/,
+  );
+  for (const unsure of [grantMonitoring(me), grantVhosts(me, [])]) {
+    expect(unsure).toContain("management UI");
+    expect(unsure).not.toContain("run: ");
+  }
 });
 
 test("a label is read whether or not the broker escapes it", () => {

@@ -9,11 +9,14 @@ import { send } from "@/alerts/delivery/send";
 import { email } from "@/alerts/receivers/email";
 import type { Config } from "@/lib/config/config";
 import { alertOn, createAnnouncer } from "@/tests/support/announcer";
+import { makeCertificates } from "@/tests/support/broker-certificates";
 import { reservePorts } from "@/tests/support/broker-process";
 import { folderWith } from "@/tests/support/config";
+import { startIssuer } from "@/tests/support/oauth-issuer";
 import { lacks, requireProgram } from "@/tests/support/programs";
 import { startReceiver } from "@/tests/support/receiver";
 import { configWith } from "@/tests/support/receiver-setup";
+import { startThump } from "@/tests/support/thump";
 
 const NAMES = ["<!channel> @here *x* & <http://a|b>", "队".repeat(85)];
 const PATIENCE = { timeout: 60_000 };
@@ -101,7 +104,7 @@ async function mailServer(settings: object = {}, options: object = {}) {
     to: "ops@example.com",
     ...settings,
   };
-  return { mails, ...timeline(configWith({ mail: { email: given } })) };
+  return { mails, given, ...timeline(configWith({ mail: { email: given } })) };
 }
 
 test.each([...NAMES, "a\r\nBcc: other@example.com"])(
@@ -139,6 +142,59 @@ test.each([
   it.open(alertOn("orders"));
   expect(await deliver()).toMatchObject([{ error }]);
   expect(mails).toHaveLength(delivered);
+});
+
+/** A mail server that takes only the issuer's newest token. */
+async function oauthMailServer(keys: object = {}, settings: object = {}, options: object = {}) {
+  const issuer = await startIssuer();
+  onTestFinished(issuer.stop);
+  const onAuth = ({ username, accessToken }, _, done) =>
+    username === "thump" && accessToken === issuer.issued.at(-1) ? done(null, { user: username }) : done(null, { data: { status: "401" } });
+  const oauth = { token_url: issuer.tokenUrl, client_id: "thump", client_secret: "s3cret", ...keys };
+  return { issuer, ...(await mailServer({ password: undefined, oauth, ...settings }, { authMethods: ["XOAUTH2"], onAuth, ...options })) };
+}
+
+test("mail signs in by OAuth 2, keeps its token, and replaces one that is refused", async () => {
+  const { it, deliver, mails, issuer } = await oauthMailServer({ scope: "https://outlook.office365.com/.default" });
+  const incident = it.open(alertOn("orders"));
+  await deliver();
+  it.end(incident);
+  await deliver();
+  expect(mails).toHaveLength(2);
+  expect(issuer.requests).toMatchObject([{ json: { grant_type: "client_credentials", scope: "https://outlook.office365.com/.default" } }]);
+
+  issuer.issued.push("a token that Thump does not have");
+  const next = it.open(alertOn("invoices"));
+  expect(await deliver()).toMatchObject([{ error: { message: "answered 535 to the sign-in" } }]);
+  it.end(next);
+  await deliver();
+  expect(mails).toHaveLength(3);
+});
+
+test("a wrong client secret is named as the issuer's refusal", async () => {
+  const { it, deliver, issuer } = await oauthMailServer({ client_secret: "s3cret-typo" });
+  it.open(alertOn("orders"));
+  const message = `the OAuth 2 issuer ${issuer.url} answered 401 with invalid_client`;
+  expect(await deliver()).toMatchObject([{ error: { message, fault: "settings" } }]);
+});
+
+test("the command sends mail over STARTTLS and implicit TLS, by password and by OAuth 2, to a private authority's server", async () => {
+  const certificates = makeCertificates();
+  onTestFinished(certificates.remove);
+  const secured = { key: certificates.read("server.key"), cert: certificates.read("server.pem"), allowInsecureAuth: false };
+  const servers = [];
+  for (const tls of ["starttls", "implicit"]) {
+    const both = [
+      { host: "localhost", tls },
+      { ...secured, secure: tls === "implicit" },
+    ];
+    servers.push(await mailServer(...both), await oauthMailServer({}, ...both));
+  }
+  const config = JSON.stringify({ receivers: servers.map(({ given }, index) => ({ name: `mail${index}`, email: given })) });
+  const thump = await startThump({ config, env: { NODE_EXTRA_CA_CERTS: certificates.path("ca.pem") } });
+  onTestFinished(thump.stop);
+  expect(await thump.command("notify-test")).toMatchObject({ exitCode: 0 });
+  for (const { mails } of servers) expect(mails).toContainEqual(expect.objectContaining({ subject: expect.stringMatching(/test/i) }));
 });
 
 test("a mail server that never greets is hung up on at the deadline", async () => {

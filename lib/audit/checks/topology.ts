@@ -21,7 +21,7 @@ export const criticalOnOneNode: Check = {
   risk: "high",
   title: "A critical queue lives on one node",
   why: "While that node is down the queue takes and gives nothing, and if its disk is lost so are the messages.",
-  fix: "Use a quorum queue (x-queue-type: quorum) on three nodes. Add members to an existing one with rabbitmq-queues add_member.",
+  fix: "Use a quorum queue (x-queue-type: quorum) on three nodes. Add members to an existing one with rabbitmq-queues add_member; on a hosted broker, ask the provider.",
   needs: [],
   find: eachQueue(({ critical, queue: { type, members, node } }) => {
     const copies = members?.length ?? (type === "classic" ? 1 : null);
@@ -33,7 +33,7 @@ export const evenQuorum: Check = {
   risk: "medium",
   title: "A quorum queue has an even number of members",
   why: "It survives no more losses than it would with one member fewer, and an even split leaves neither side a majority.",
-  fix: "Go to three or five members, with rabbitmq-queues add_member or delete_member.",
+  fix: "Go to three or five members, with rabbitmq-queues add_member or delete_member. The management UI cannot, so on a hosted broker ask the provider.",
   needs: [],
   find: eachQueue(({ queue: { type, members } }) => {
     if (type !== "quorum" || !members?.length || members.length % 2 === 1) return null;
@@ -65,7 +65,9 @@ export const deliveryLimitDrops: Check = {
   risk: "high",
   title: "A delivery limit has no dead-letter exchange",
   why: "A message that fails that many times is dropped. From RabbitMQ 4.0 every quorum queue has a limit of 20 unless told otherwise.",
-  fix: "Set dead-letter-exchange in a policy, and bind a queue to that exchange.",
+  fix:
+    "Add dead-letter-exchange to the queue's policy (management UI: Admin → Policies), and bind a queue to that exchange. " +
+    "Only one policy applies to a queue, so make a new one only if it has none.",
   needs: [],
   find: eachQueue(({ queue: { settings } }) =>
     settings.deliveryLimit !== null && settings.deadLetterExchange === null
@@ -78,7 +80,7 @@ export const mirroringPolicy: Check = {
   risk: "medium",
   title: "A policy mirrors classic queues",
   why: "RabbitMQ 4.0 has no mirroring, so after the upgrade these queues have a single copy.",
-  fix: "Move the queues that it covers to quorum queues, then take the ha- keys out of the policy.",
+  fix: "Move the queues that it covers to quorum queues, then take the ha- keys out of the policy (management UI: Admin → Policies).",
   needs: ["topology"],
   find: ({ topology }) =>
     topology.mirroringPolicies.map(({ vhost, name }) => ({ kind: "policy", vhost, name, evidence: "It sets ha-mode." })),

@@ -2,11 +2,12 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import axios, { AxiosHeaders, type AxiosError, type AxiosProxyConfig } from "axios";
+import { type TokenError, type Tokens, createTokens } from "@/lib/oauth/tokens";
 import { parseAddress, type Address, type Service } from "./address";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import { Fault } from "./fault";
 import { MAX_REPLY_BYTES, MAX_REQUEST_MS } from "./limits";
-import { networkProblem, noAnswer, replyProblem, type NetworkError, type Reply, type Target } from "./problems";
+import { networkProblem, noAnswer, replyProblem, tokenProblem, type NetworkError, type Reply, type Target } from "./problems";
 
 /** Going straight to the adapter skips the merging of options, which costs as much as the request itself. */
 const request = axios.getAdapter("http");
@@ -25,12 +26,19 @@ export interface Client {
 /** A client for each URL. An invalid URL gives a client that rejects every request with the reason. */
 export function createClients(connection: ClusterConnection, service: "management" | "metrics"): Client[] {
   let shared: Omit<Address, "base"> = {};
+  let tokens: Tokens | undefined;
   return (service === "management" ? connection.urls : connection.metricsUrls).map((url) => {
     try {
       const { base, ...typed } = parseAddress(url, service);
       if (typed.username) shared = typed;
+      if (service === "metrics") return createClient({ base, service, ...shared }, connection);
+      const { oauth, proxy, isDefaultUrl: isDefault } = connection;
+      if (oauth) {
+        tokens ??= createTokens(oauth, proxy ? proxySettings(parseAddress(proxy, "proxy")) : false);
+        return createClient({ base, service, isDefault, username: oauth.clientId, usesOAuth: true }, connection, tokens);
+      }
       const { username = shared.username ?? "guest", password = shared.password ?? "guest" } = connection;
-      return createClient({ base, service, ...(service === "management" ? { username, password } : shared) }, connection);
+      return createClient({ base, service, isDefault, username, password }, connection);
     } catch (error) {
       return refusingClient(service, error);
     }
@@ -41,7 +49,7 @@ function refusingClient(service: Service, error: unknown): Client {
   return { target: { base: "", service }, get: () => Promise.reject(error), abortAll() {} };
 }
 
-function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnection): Client {
+function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnection, tokens?: Tokens): Client {
   const proxy = proxyUrl ? parseAddress(proxyUrl, "proxy") : undefined;
   const target = { ...address, via: proxy?.base };
   const trust = {
@@ -64,13 +72,14 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
   const underWay = new Set<AbortController>();
   const smallReplies = new Set<string>();
 
-  async function send(path: string): Promise<Reply> {
+  async function send(path: string, token?: string): Promise<Reply> {
     const abort = new AbortController();
     const limit = setTimeout(() => abort.abort(), MAX_REQUEST_MS);
     const startedAt = Date.now();
     // Object names are left out of the key, so that the set of small replies stays bounded.
     const kind = path.replace(/^(\/api\/\w+)\/[^?]*/, "$1/one");
     const headers = new AxiosHeaders({ "Accept-Encoding": smallReplies.has(kind) ? "identity" : "gzip", ...ownHeaders });
+    if (token) headers.set("Authorization", `Bearer ${token}`);
     underWay.add(abort);
     try {
       const reply = await request({ url: target.base + path, headers, signal: abort.signal, ...options });
@@ -83,7 +92,7 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
       // The broker drops a request that it has not answered within a minute.
       if (abort.signal.aborted || (wasCut && waitedMs > 20_000)) throw new Fault(noAnswer(target, waitedMs));
       // A kept connection may have been closed just as it was used again.
-      if (wasCut && error.request?.reusedSocket && waitedMs < 1000) return send(path);
+      if (wasCut && error.request?.reusedSocket && waitedMs < 1000) return send(path, token);
       throw new Fault(networkProblem(target, path, thrown as NetworkError));
     } finally {
       clearTimeout(limit);
@@ -91,10 +100,20 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
     }
   }
 
+  async function sendWithToken(path: string, from: Tokens): Promise<Reply> {
+    const getToken = () => from.get().catch((error: TokenError) => Promise.reject(new Fault(tokenProblem(target, error))));
+    const token = await getToken();
+    const reply = await send(path, token);
+    // Any good token may read the overview, so a 401 there means that this one is out of date, as after a change of signing keys.
+    if (reply.status !== 401 || !path.startsWith("/api/overview")) return reply;
+    from.discard(token);
+    return send(path, await getToken());
+  }
+
   return {
     target,
     async get(path, read) {
-      const reply = await send(path);
+      const reply = await (tokens ? sendWithToken(path, tokens) : send(path));
       const value = reply.status === 200 ? attempt(read, reply.body) : undefined;
       if (value === undefined) throw new Fault(replyProblem(target, path, reply), reply.status);
       return value;
@@ -114,8 +133,8 @@ function attempt<T>(read: (body: string) => T, body: string): T | undefined {
   }
 }
 
-function authorization({ username, password = "" }: Address): Record<string, string> {
-  return username ? { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}` } : {};
+function authorization({ username, password = "", usesOAuth }: Target): Record<string, string> {
+  return username && !usesOAuth ? { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}` } : {};
 }
 
 function proxySettings({ base, username, password = "" }: Address): AxiosProxyConfig {

@@ -1,12 +1,15 @@
 /** Turns what went wrong with a request into one line and its fix. Nothing of a reply's body is repeated. */
+import type { TokenError } from "@/lib/oauth/tokens";
 import { count, size } from "@/lib/text/quantities";
 import type { Address, Service } from "./address";
-import { ADD_PLUGIN, grantMonitoring } from "@/lib/rabbitmq/fixes";
+import { type Account, ADD_PLUGIN, ADD_USER, grantMonitoring } from "@/lib/rabbitmq/fixes";
 import { MAX_QUEUES, MAX_REPLY_BYTES } from "./limits";
 import type { Problem } from "@/lib/rabbitmq/snapshot";
 
-export interface Target extends Address {
+export interface Target extends Address, Account {
   service: Service;
+  /** Nobody named this address. */
+  isDefault?: boolean;
   /** The proxy's address, if requests go through one. */
   via?: string;
 }
@@ -114,17 +117,40 @@ export function replyProblem(target: Target, path: string, { status, body, locat
   return problem("not-the-api", `${where} answered with something other than RabbitMQ's data.`, checkAddress(target));
 }
 
-function refusal({ base, service, username = "" }: Target, where: string, body: string): Problem {
+function refusal(target: Target, where: string, body: string): Problem {
+  const { base, service, username = "", usesOAuth } = target;
   const user = `the user ${JSON.stringify(username)}`;
   if (service === "metrics") return problem("denied", `${base} refused the sign-in.`, "Put a user and password in the metrics URL.");
   if (/Not (management|monitor) user/.test(body)) {
-    return problem("denied", `${where} is closed to ${user}, who lacks the monitoring tag.`, grantMonitoring(username));
+    return problem("denied", `${where} is closed to ${user}, who lacks the monitoring tag.`, grantMonitoring(target));
   }
   if (/only log in via localhost/.test(body)) {
-    const fix = "Add a user for Thump: rabbitmqctl add_user thump && rabbitmqctl set_user_tags thump monitoring";
-    return problem("denied", `${base} lets ${user} sign in only from the broker's own machine.`, fix);
+    return problem("denied", `${base} lets ${user} sign in only from the broker's own machine.`, ADD_USER);
+  }
+  if (usesOAuth) {
+    const fix = "The broker's log says why. It must trust the issuer's key, and the token's audience must be its resource_server_id.";
+    return problem("denied", `${base} refused the OAuth 2 token of the client ${JSON.stringify(username)}.`, fix);
+  }
+  if (/basic auth disabled/i.test(body)) {
+    const fix = "In thump.yaml, give the cluster an oauth section with token_url, client_id and client_secret.";
+    return problem("denied", `${base} takes no passwords, only OAuth 2 tokens.`, fix);
   }
   return problem("denied", `${base} refused the password of ${user}.`, "Check the user name and password. In a URL, write % as %25.");
+}
+
+export function tokenProblem({ base }: Target, { message, isRefusal }: TokenError): Problem {
+  const fix = isRefusal
+    ? "Check token_url, client_id, client_secret and scope under the cluster's oauth."
+    : "Check the issuer, and token_url under the cluster's oauth. NODE_EXTRA_CA_CERTS adds a private certificate authority.";
+  return problem(isRefusal ? "denied" : "unreachable", `Thump has no token for ${base}: ${message}.`, fix);
+}
+
+export function atDefaultUrl({ kind, message, fix }: Problem): Problem {
+  return problem(
+    kind,
+    `RABBITMQ_URL is not set, so Thump tried this machine: ${message}`,
+    `Set RABBITMQ_URL to your broker's management address, as in http://user:password@rabbit:15672. If the broker is this one: ${fix}`,
+  );
 }
 
 export const STATISTICS_OFF = problem("statistics-off", "The broker's management statistics are turned off.", ADD_PLUGIN);

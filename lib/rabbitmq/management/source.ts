@@ -109,10 +109,7 @@ export class ManagementSource {
     const hangs = !prompt || prompt.some((part) => part.status === "failed" && part.problem.kind === "timeout");
     if (hangs && this.addresses.isAlive) await this.nodes.probe(deadline);
     const [overview, nodes] = await asked;
-    return [
-      overview.status === "failed" ? failed(this.addresses.withOtherAddresses(overview.problem)) : overview,
-      this.nodes.conclude(nodes),
-    ];
+    return [overview.status === "failed" ? failed(this.addresses.explain(overview.problem)) : overview, this.nodes.conclude(nodes)];
   }
 
   private withUser(overview: Overview): Overview {

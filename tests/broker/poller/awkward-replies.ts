@@ -12,6 +12,9 @@ const edited = (resource: string, edit) => (passing) => passing.resource === res
 const eachRow = (fields) => (rows) => rows.map((row) => ({ ...row, ...fields }));
 const listsQueues = (snapshot) => queueIn(snapshot, "waiting").name;
 
+/** Matches a fix that ends in this command. */
+const running = (command: string) => ({ asymmetricMatch: (fix: string) => fix.endsWith(`run: ${command}`) });
+
 export function awkwardReplies(site: Site) {
   /** An engine in which "waiting" has an open alert. */
   async function alerting(context) {
@@ -87,7 +90,7 @@ export function awkwardReplies(site: Site) {
     context.expect(problemIn(snapshot.nodes).kind).toBe("denied");
     context
       .expect(snapshot.blindSpots)
-      .toMatchObject([{ hidesQueues: false, fix: "rabbitmqctl set_user_tags tenant management monitoring" }]);
+      .toMatchObject([{ hidesQueues: false, fix: running("rabbitmqctl set_user_tags tenant management monitoring") }]);
     context.expect(snapshot.blindSpots[0].rulesOff).toContain("node-down");
     context.expect(engineFor(DEPTH_ONLY).alertsAfter(snapshot)).toEqual(["depth waiting"]);
   });
@@ -99,12 +102,12 @@ export function awkwardReplies(site: Site) {
     const { until } = pollerFor(context, site.url, await site.addUser("watcher", "monitoring", []));
     const blind = await until(({ blindSpots }) => expect(blindSpots[0].fix).toContain("my_vhost"));
     const grant = (vhost: string) => `rabbitmqctl set_permissions -p ${vhost} watcher '^$' '^$' '^$'`;
-    expect(blind.blindSpots[0].fix.split(" && ").sort()).toEqual([grant("/"), grant("/my_vhost")]);
+    expect(blind.blindSpots[0].fix.split("run: ")[1].split(" && ").sort()).toEqual([grant("/"), grant("/my_vhost")]);
     expect(seenIn(blind.queues).rows).toEqual([]);
     expect(engineFor().alertsAfter(blind)).toContain("blind-spot test");
 
     await site.broker.ctl("set_permissions", "-p", "/", "watcher", "^$", "^$", "^$");
-    await until(({ blindSpots }) => expect(blindSpots).toMatchObject([{ fix: grant("/my_vhost"), hidesQueues: true }]));
+    await until(({ blindSpots }) => expect(blindSpots).toMatchObject([{ fix: running(grant("/my_vhost")), hidesQueues: true }]));
     await site.broker.ctl("set_permissions", "-p", "/my_vhost", "watcher", "^$", "^$", "^$");
     const mended = await until(({ blindSpots }) => expect(blindSpots).toEqual([]));
     expect(queueIn(mended, "a name with spaces").vhost).toBe("/my_vhost");
@@ -113,8 +116,22 @@ export function awkwardReplies(site: Site) {
     const engine = await alerting(context);
     await until((snapshot) => {
       expect.soft(engine.alertsAfter(snapshot)).toContain("depth waiting");
-      expect(snapshot.blindSpots).toMatchObject([{ fix: grant("/") }]);
+      expect(snapshot.blindSpots).toMatchObject([{ fix: running(grant("/")) }]);
     });
+  });
+
+  test("a user with no permission on any vhost is told so, also where no queue is known to be missing", async (context) => {
+    const noQueuesYet = edited("overview", (overview) => void (overview.object_totals.queues = 0));
+    const pollers = [
+      await site.behindGateway(context, noQueuesYet, await site.addUser("early", "monitoring", [])),
+      pollerFor(context, site.url, await site.addUser("homeless", "management", [])),
+    ];
+    for (const { until } of pollers) {
+      const { blindSpots } = await until((snapshot) => [snapshot.queues, snapshot.topology].map(seenIn));
+      context
+        .expect(blindSpots[0])
+        .toMatchObject({ hidesQueues: true, message: context.expect.stringContaining("no permission on any vhost") });
+    }
   });
 
   test("an empty list from a broker that has queues is a blind spot at once, and deletes nothing", async (context) => {
@@ -125,6 +142,8 @@ export function awkwardReplies(site: Site) {
       )
     ).until(({ queues }) => seenIn(queues));
     context.expect(snapshot.blindSpots).toMatchObject([{ hidesQueues: true, fix: context.expect.stringContaining("set_permissions") }]);
+    // This user does have a permission on "/", which a pasted command would replace.
+    context.expect(snapshot.blindSpots[0].fix).not.toContain("run: ");
     context.expect((await (await alerting(context)).alertsAfter(snapshot)).sort()).toEqual(["blind-spot test", "depth waiting"]);
   });
 

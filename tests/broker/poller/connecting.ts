@@ -37,7 +37,7 @@ export function connecting(site: Site) {
     ];
     expect(problems.map(({ kind, message, fix }) => `${kind}: ${message} ${fix}`)).toEqual([
       expect.stringContaining(`denied: ${site.url} refused the password of the user "guest".`),
-      expect.stringMatching(/^denied: .* rabbitmqctl set_user_tags untagged monitoring$/),
+      expect.stringMatching(/^denied: .* Add the tag monitoring in the management UI.* repeat the tags that/),
       expect.stringMatching(new RegExp(`^not-the-api: .*:${site.broker.ports.amqp} answered in AMQP.*15672`)),
       expect.stringMatching(/^not-the-api: .*amqp:\/\/.* Use http:\/\/user:password@127.0.0.1:15672/),
       expect.stringMatching(/^tls: .* does not speak TLS/),
@@ -46,6 +46,12 @@ export function connecting(site: Site) {
       expect.stringMatching(/^not-the-api: .* answered 404/),
     ]);
     expect(JSON.stringify(problems)).not.toMatch(/s3cret|\\n/);
+  });
+
+  test("where nobody gave an address, the problem names RABBITMQ_URL", async (context) => {
+    const { message, fix } = await problemOf(context, site.closedUrl, { isDefaultUrl: true });
+    context.expect(message).toBe(`RABBITMQ_URL is not set, so Thump tried this machine: ${site.closedUrl} refused the connection.`);
+    context.expect(fix).toMatch(/^Set RABBITMQ_URL to/);
   });
 
   const fullTls = () => {

@@ -3,6 +3,7 @@ import rhea from "rhea";
 import { test } from "vitest";
 import { pollerFor, queueIn, seenIn } from "@/tests/support/broker-polls";
 import { readOneChunk } from "@/tests/support/broker-stream-reader";
+import { amqp1Address } from "@/tests/support/broker-version";
 import type { Site } from "./site";
 
 export function reading(site: Site) {
@@ -52,7 +53,7 @@ export function reading(site: Site) {
     const amqp1 = rhea
       .create_container()
       .connect({ host: "127.0.0.1", port: site.broker.ports.amqp, username: "guest", password: "guest", reconnect: false });
-    amqp1.on("disconnected", () => {}).open_receiver("/amq/queue/for-rhea");
+    amqp1.on("disconnected", () => {}).open_receiver(amqp1Address(site.traffic.brokerVersion, "for-rhea"));
     const mqtt = await connectAsync(`mqtt://guest:guest@127.0.0.1:${site.broker.ports.mqtt}`, { clientId: "sensor" });
     onTestFinished(() => mqtt.endAsync(true).then(() => amqp1.close()));
     await mqtt.subscribeAsync({ kept: { qos: 1 }, passing: { qos: 0 } });
@@ -80,7 +81,9 @@ export function reading(site: Site) {
     });
     const { until } = await site.behindGateway(context, ({ resource }) => resource === "stream/consumers" && { status: 404 });
     const snapshot = await until((each) => expect(ofStream(each)).toMatchObject([{ lag: null }]));
-    expect(snapshot.blindSpots).toMatchObject([{ fix: "rabbitmq-plugins enable rabbitmq_stream_management", hidesQueues: false }]);
+    expect(snapshot.blindSpots).toMatchObject([
+      { fix: expect.stringMatching(/run: rabbitmq-plugins enable rabbitmq_stream_management$/), hidesQueues: false },
+    ]);
   });
 
   test("shovels and federation links show whether they are up, without their passwords", async (context) => {

@@ -5,6 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Detail, QueuesRead } from "@/lib/rabbitmq/management/replies/queues";
 import type { Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { type PlanResult, type PlannedReads, emptyResult } from "./planned-reads";
 import { applyDepthSweep } from "./depth-sweep";
 import { HotSet, isRunning } from "./hot-set";
@@ -19,7 +20,7 @@ const LEAST_MS = 1500;
 /** How long sweeps replace requests by name, once those fail for queues that exist. */
 const BY_NAME_RETRY_MS = 120_000;
 /** A sweep of depths asks the queues themselves, and the statistics take this long to show the same. */
-const STATISTICS_LAG_MS = 9000;
+const STATISTICS_LAG_MS = STATISTICS_LAG_SECONDS * 1000;
 
 type Queues = Map<string, Queue>;
 

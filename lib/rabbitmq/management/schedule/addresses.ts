@@ -1,6 +1,6 @@
 /** A cluster's management addresses. Thump stays with one until it fails and another answers. */
 import type { Client } from "@/lib/rabbitmq/http/client";
-import { noAnswer } from "@/lib/rabbitmq/http/problems";
+import { atDefaultUrl, noAnswer } from "@/lib/rabbitmq/http/problems";
 import { Reading, until } from "@/lib/rabbitmq/http/reading";
 import type { Problem } from "@/lib/rabbitmq/snapshot";
 import { getOwnTags } from "@/lib/rabbitmq/management/replies/overview";
@@ -36,8 +36,9 @@ export class Addresses {
     return Date.now() - this.first.answeredAt < PING_VALID_MS;
   }
 
-  /** Adds to the current address's problem that every other address fails too. */
-  withOtherAddresses(problem: Problem): Problem {
+  /** Adds to the current address's problem that it is only the default, or that every other address fails too. */
+  explain(problem: Problem): Problem {
+    if (this.current.target.isDefault) return atDefaultUrl(problem);
     const others = this.all.slice(1);
     if (others.length === 0 || this.isAlive || !others.every(({ ping }) => ping.trouble)) return problem;
     const message = `${problem.message} The other ${others.length === 1 ? "address fails" : `${others.length} addresses fail`} too.`;

@@ -1,5 +1,6 @@
 /** How often a long list may be read. What it costs the broker grows with its rows, and shows in the time that it takes. */
 import type { Reading } from "@/lib/rabbitmq/http/reading";
+import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 
 /** A list of up to this many rows may be read at every poll. At the hurried pace, so may one 2.5 times as long. */
 export const FEW_ROWS = 1000;
@@ -20,7 +21,7 @@ export type Pace = keyof typeof PACES;
 /** However slow the broker gets, it spends no more than a quarter of its time on one list. */
 const LEAST_DURATION_FACTOR = 4;
 /** Without this allowance, a poll that comes slightly early would put a read off until the next. */
-const JITTER_MS = 1500;
+const JITTER_MS = POLL_JITTER_SECONDS * 1000;
 
 export function isReadAllowed({ askedAt, tookMs }: Reading<unknown>, rows: number, pace: Pace): boolean {
   if (rows <= FEW_ROWS * (pace === "hurried" ? 2.5 : 1)) return true;
@@ -30,7 +31,7 @@ export function isReadAllowed({ askedAt, tookMs }: Reading<unknown>, rows: numbe
 }
 
 /** A list is read until this long after a sign of change, since its statistics trail the totals. */
-const AFTER_CHANGE_MS = 12_000;
+const AFTER_CHANGE_MS = (STATISTICS_LAG_SECONDS + POLL_JITTER_SECONDS) * 1000;
 
 export type Due = (totals: string, inDoubt: boolean) => boolean;
 

@@ -4,6 +4,7 @@
  * they would show every consumer as hung. Each node's uptime is one of them and must always rise, so it serves as their clock.
  */
 import { duration, list } from "@/lib/text/quantities";
+import { RESET_STATISTICS } from "@/lib/rabbitmq/fixes";
 import type { BrokerNode, Problem } from "@/lib/rabbitmq/snapshot";
 
 /** At the default of 5 s, a poll now and then falls within the same round as the one before. */
@@ -38,7 +39,7 @@ export function createFreshness(): (nodes: BrokerNode[], published: number | nul
     return {
       kind: "broker-error",
       message: `The statistics of ${list(still.map(({ name }) => name))} have not moved for ${duration(waitedMs / 1000)}.`,
-      fix: "Check that no proxy caches /api/. If none does, restart them: rabbitmqctl eval 'rabbit_mgmt_storage:reset_all().'",
+      fix: RESET_STATISTICS,
     };
   };
 }

@@ -24,8 +24,13 @@ export class TopologyWatch {
 
   constructor(addresses: Addresses) {
     const getLinks = createLinkList();
-    this.topology = addresses.reading((client) => getTopology(client, this.missesQueues));
+    this.topology = addresses.reading((client) => getTopology(client, this.missesQueues || this.seesNoVhost));
     this.links = addresses.reading((client) => getLinks(client, this.links.value));
+  }
+
+  /** Every vhost has exchanges, so a user who is shown none has no permission on any. */
+  get seesNoVhost(): boolean {
+    return this.topology.value?.topology.exchanges.length === 0;
   }
 
   /** Something suggests that the routes have changed. */
@@ -36,7 +41,7 @@ export class TopologyWatch {
   readTopology(deadline: number): Promise<Part<TopologyReply>> {
     const { askedAt, trouble, value } = this.topology;
     const intervalMs = Math.min(INTERVAL_MS.most, Math.max(INTERVAL_MS.least, INTERVAL_PER_ROUTE_MS * (value?.routes ?? 0)));
-    const isUrgent = trouble !== null || askedAt < this.changedAt + SETTLING_MS;
+    const isUrgent = trouble !== null || this.seesNoVhost || askedAt < this.changedAt + SETTLING_MS;
     return this.topology.read(deadline, isDue(this.topology, isUrgent ? intervalMs : intervalMs * QUIET_FACTOR));
   }
 
