@@ -90,7 +90,7 @@ export function statisticsBlindSpots({ overview }: ManagementSource, hasPlugin: 
     return [spot("no-client-lists", { message, fix }, "consumers", "connections")];
   }
   if (statisticsOff) {
-    const message = "The broker's management statistics are off and no Prometheus plugin stands in, so Thump sees only each queue's depth.";
+    const message = "The broker's management statistics are off and there is no Prometheus plugin to fall back on, so Thump sees only each queue's depth.";
     const rest = spot("statistics-off", { message, fix: ADD_PLUGIN }, "counters", "consumers", "channels", "connections", "overview");
     return [{ ...rest, hidesQueues: true, rulesOff: ["no-consumers", ...rest.rulesOff, "node-resources"] }];
   }

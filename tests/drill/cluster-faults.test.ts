@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { RULES } from "@/lib/engine/rules/registry";
 import { CLUSTER_RULES } from "@/lib/engine/rules/cluster/registry";
 import { type Broker, type TestNode, startCluster } from "@/tests/support/broker";
-import { startEstate } from "@/tests/support/estate";
+import { startManyQueues } from "@/tests/support/many-queues";
 import { type Pager, startPager } from "@/tests/support/pager";
 import type { TrafficQueue } from "@/tests/support/traffic/queue";
 import { type Traffic, startTraffic } from "@/tests/support/traffic/traffic";
@@ -30,7 +30,7 @@ async function keepConnected(nodes: TestNode[], home: number, connect: (url: str
 
 beforeAll(async () => {
   broker = await startCluster(3);
-  await startEstate(broker.amqpUrl, { queues: Number(process.env.ESTATE ?? 0), busy: 0 });
+  await startManyQueues(broker.amqpUrl, { queues: Number(process.env.ESTATE ?? 0), busy: 0 });
   traffic = await startTraffic(broker.amqpUrl);
   for (const [index, name] of ["orders", "invoices", "parcels"].entries()) {
     // Declared on each node in turn, so that each leads one.

@@ -3,7 +3,7 @@ import type { Db } from "@/lib/store/database";
 import { readHistory } from "@/lib/store/history/read";
 import { readQueue } from "@/lib/store/views/queues";
 import { startBroker } from "@/tests/support/broker";
-import { startEstate } from "@/tests/support/estate";
+import { startManyQueues } from "@/tests/support/many-queues";
 import { startReceiver } from "@/tests/support/receiver";
 import { type Thump, startThump } from "@/tests/support/thump";
 import { startTraffic } from "@/tests/support/traffic/traffic";
@@ -50,7 +50,7 @@ export async function runDrill(
   tell: (news: string) => void,
 ) {
   const broker = await startBroker();
-  const estate = await startEstate(broker.amqpUrl, { queues, busy: Math.min(queues, 200) });
+  const estate = await startManyQueues(broker.amqpUrl, { queues, busy: Math.min(queues, 200) });
   const receiver = await startReceiver();
   const traffic = await startTraffic(broker.amqpUrl, seed);
   process.once("SIGINT", traffic.stop); // which ends the cases, so that everything below is cleared away

@@ -6,7 +6,7 @@ import { ManagementSource } from "@/lib/rabbitmq/management/source";
 import type { Channel, Consumer, Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "./broker-polls";
-import { estateNames } from "./estate";
+import { manyQueueNames } from "./many-queues";
 
 const NODE = "rabbit@a";
 
@@ -51,7 +51,7 @@ const LISTS = {
 };
 
 export function simulatedApi(broker: SimulatedBroker, quietQueues: number) {
-  const names = estateNames(quietQueues);
+  const names = manyQueueNames(quietQueues);
   const quiet = names.map((name) => broker.declare({ name }).set({ consumers: 1 }));
   for (const queue of quiet) queue.advance(1);
   const padding = broker.snapshot();

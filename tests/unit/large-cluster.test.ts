@@ -8,7 +8,7 @@ import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "@/tests/support/broker-polls";
 import { policyOf } from "@/tests/support/config";
-import { estateNames } from "@/tests/support/estate";
+import { manyQueueNames } from "@/tests/support/many-queues";
 import { simulatedApi, simulatedPoller } from "@/tests/support/simulated-api";
 import { seededRandom } from "@/tests/support/traffic/random";
 
@@ -100,7 +100,7 @@ describe("what the broker is asked", () => {
 
   test("where most are busy, the whole list is read at every poll after all", async () => {
     const model = largeCluster(0);
-    for (const name of estateNames(1500)) model.broker.declare({ name }).set(WORKING);
+    for (const name of manyQueueNames(1500)) model.broker.declare({ name }).set(WORKING);
     await model.run(20);
     model.asked = [];
     await model.run(15);
@@ -121,7 +121,7 @@ describe("what the broker is asked", () => {
 
   test("a broker that slows down is asked for less, and for as much again once it has recovered", async () => {
     const model = largeCluster(3000);
-    for (const name of estateNames(100, 2)) model.broker.declare({ name: `${name}.x` }).set(WORKING);
+    for (const name of manyQueueNames(100, 2)) model.broker.declare({ name: `${name}.x` }).set(WORKING);
     const requestsIn = async (seconds: number) => ((model.asked = []), await model.run(seconds), model.asked.length);
     await model.run(30);
     const usual = await requestsIn(60);

@@ -105,7 +105,7 @@ export class Fallback {
   private findBlindSpots({ queues }: Parts, unscraped: BrokerNode[] | null): BlindSpot[] {
     const spots: BlindSpot[] = [];
     if (queues.status === "failed" && this.plugin.scraped.size > 0) {
-      const message = `${queues.problem.message} The Prometheus plugin stands in, but knows no queue's settings, consumers or routes.`;
+      const message = `${queues.problem.message} Thump falls back on the Prometheus plugin, which knows no queue's settings, consumers or routes.`;
       spots.push({
         ...spot("management-api", { ...queues.problem, message }, "consumers", "connections", "links"),
         hidesQueues: true,

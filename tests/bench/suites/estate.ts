@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { amount, count } from "@/lib/text/quantities";
 import { startPrometheus } from "@/tests/bench/prometheus";
 import { type Broker, startBroker } from "@/tests/support/broker";
-import { startEstate } from "@/tests/support/estate";
+import { startManyQueues } from "@/tests/support/many-queues";
 import { cpuMs, peakMiB } from "@/tests/support/process-use";
 import { startThump } from "@/tests/support/thump";
 
@@ -43,7 +43,7 @@ const times = (value: number, base: number) => (base < 1 ? "" : ` (${(value / ba
 
 async function compare({ queues, busy, seconds }: (typeof ESTATES)["100"]) {
   const broker = await startBroker();
-  const estate = await startEstate(broker.amqpUrl, { queues, busy });
+  const estate = await startManyQueues(broker.amqpUrl, { queues, busy });
   const unwatched = async () => sleep(SETTLING_SECONDS * 1000).then(async () => (await cpuMsPerSecond([broker.pid], seconds / 3))[0]!);
   try {
     await sleep(SETTLING_SECONDS * 1000);

@@ -1,9 +1,9 @@
-/** A large estate on a real broker: every queue has a binding and a consumer, and has carried a message. Some carry one a second. */
+/** Many queues on a real broker: each has a binding and a consumer, and has carried a message. Some carry one a second. */
 import { type Channel, type ChannelModel, connect } from "amqplib";
 import { batches } from "@/lib/store/rows/batches";
 import { seededRandom } from "./traffic/random";
 
-const EXCHANGE = "estate";
+const EXCHANGE = "many-queues";
 /** A quiet service consumes all its queues on one channel. A busy queue's consumer has a channel to itself. */
 const QUEUES_A_SERVICE = { quiet: 100, busy: 20 };
 const PUBLISH_EVERY_MS = 100;
@@ -13,7 +13,7 @@ const SERVICES = "billing catalog checkout crm fraud identity inventory ledger m
 const EVENTS = "created updated deleted approved rejected expired imported exported synced requested".split(" ");
 
 /** The names tell nothing of which queues are busy. */
-export function estateNames(size: number, seed = 1): string[] {
+export function manyQueueNames(size: number, seed = 1): string[] {
   const random = seededRandom(seed).fork("estate");
   const names = new Set<string>();
   while (names.size < size) {
@@ -22,8 +22,8 @@ export function estateNames(size: number, seed = 1): string[] {
   return [...names];
 }
 
-export async function startEstate(amqpUrl: string, { queues, busy }: { queues: number; busy: number }) {
-  const names = estateNames(queues);
+export async function startManyQueues(amqpUrl: string, { queues, busy }: { queues: number; busy: number }) {
+  const names = manyQueueNames(queues);
   const random = seededRandom(1).fork("publishes");
   const connections: ChannelModel[] = [];
   const publishers: { channel: Channel; name: string }[] = [];
