@@ -41,7 +41,7 @@ export class TopologyWatch {
   readTopology(deadline: number): Promise<Part<TopologyReply>> {
     const { askedAt, trouble, value } = this.topology;
     const intervalMs = Math.min(INTERVAL_MS.most, Math.max(INTERVAL_MS.least, INTERVAL_PER_ROUTE_MS * (value?.routes ?? 0)));
-    const isUrgent = trouble !== null || this.seesNoVhost || askedAt < this.changedAt + SETTLING_MS;
+    const isUrgent = trouble !== null || askedAt < this.changedAt + SETTLING_MS;
     return this.topology.read(deadline, isDue(this.topology, isUrgent ? intervalMs : intervalMs * QUIET_FACTOR));
   }
 
