@@ -5,8 +5,16 @@ import { httpUrl, oneOrMore } from "./values";
 
 const word = z.string().trim().min(1);
 
+/** A variable that is not set stays as typed, so that `thump check` can judge the rest of a cluster without its secrets. */
+const tokenUrl = word
+  .superRefine((typed, context) => {
+    const [issue] = httpUrl.safeParse(typed).error?.issues ?? [];
+    if (issue && !typed.includes("${")) context.addIssue({ code: "custom", message: issue.message });
+  })
+  .meta({ kind: "URL" });
+
 export const oauthKeys = z.strictObject({
-  token_url: httpUrl.describe("The issuer's token endpoint."),
+  token_url: tokenUrl.describe("The issuer's token endpoint."),
   client_id: word.describe("The client to sign in as."),
   client_secret: word.describe("Its secret, usually `${NAME}` or `${file:path}`."),
   scope: oneOrMore(word).optional().meta({ description: "The scopes to ask for.", kind: "text or list" }),
