@@ -2,6 +2,12 @@ import next from "eslint-config-next/core-web-vitals";
 import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
+const engine = { uses: ["lib/text", "lib/signals", "lib/capacity", "lib/config"], types: ["lib/rabbitmq"] };
+
+/** The engine's stages, in order. Each may import only those before it. */
+const STAGES = ["observe", "baselines", "rules", "incidents", "diagnose", "notify", "views"];
+const afterStages = (earlier) => ({ ...engine, uses: [...engine.uses, ...earlier.map((stage) => `lib/engine/${stage}`)] });
+
 /** What each folder may import. `types` may be imported with `import type` only. */
 const layers = {
   "lib/text": { uses: [] },
@@ -11,10 +17,11 @@ const layers = {
   "lib/signals": { uses: ["lib/text"], types: ["lib/rabbitmq"] },
   "lib/capacity": { uses: ["lib/text", "lib/signals", "lib/config"], types: ["lib/rabbitmq", "lib/engine"] },
   "lib/audit": { uses: ["lib/text", "lib/signals", "lib/capacity", "lib/config"], types: ["lib/rabbitmq", "lib/engine"] },
-  "lib/engine": { uses: ["lib/text", "lib/signals", "lib/capacity", "lib/config"], types: ["lib/rabbitmq"] },
+  "lib/engine": engine,
   "lib/simulator": { uses: [], types: ["lib/rabbitmq"] },
   "lib/replay": { uses: ["lib/text", "lib/simulator", "lib/signals", "lib/config", "lib/engine", "lib/store"], types: ["lib/rabbitmq"] },
   "lib/store": { uses: ["lib/text", "lib/signals", "lib/engine/upgrade"], types: ["lib"] },
+  ...Object.fromEntries(STAGES.map((stage, index) => [`lib/engine/${stage}`, afterStages(STAGES.slice(0, index))])),
   alerts: { uses: ["lib"] },
   app: { uses: ["lib"] },
 };

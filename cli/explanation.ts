@@ -44,6 +44,6 @@ export function explain(policy: Policy, queue: QueueKey, view: QueueView | null,
     queue,
     view,
     ...labels,
-    rules: appliedRules(policy, queue, view).map((rule) => ({ ...rule, now: gauges[rule.id] ?? null, told: told(rule) })),
+    rules: appliedRules(policy, queue, view, null).map((rule) => ({ ...rule, now: gauges[rule.id] ?? null, told: told(rule) })),
   };
 }

@@ -1,6 +1,7 @@
 /** A message in words, the same for every service. All of it is plain text, which each renderer must keep so. */
 import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/notify/message";
-import type { Diagnosis, Ending, Figure, Subject } from "@/lib/engine/incidents/incident";
+import type { Ending, Subject } from "@/lib/engine/incidents/incident";
+import type { Diagnosis, Figure } from "@/lib/engine/rules/description";
 import { count, duration, list, plural } from "@/lib/text/quantities";
 import { type Link, dashboardLink, linksOf, linksToRead } from "./links";
 

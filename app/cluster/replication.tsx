@@ -1,7 +1,7 @@
 import { Panel } from "@/app/ui/frame";
 import { Link } from "@/app/ui/link";
 import { StateBadge, StateIcon } from "@/app/ui/state";
-import type { ReplicaSet } from "@/lib/engine/views/cluster-view";
+import type { ReplicaSet } from "@/lib/engine/observe/cluster/replication";
 import { queuePath } from "@/lib/text/links";
 import { count, plural } from "@/lib/text/quantities";
 

@@ -1,12 +1,12 @@
 import type { Policy } from "@/lib/config/policy";
-import { contextFor, tuningOf } from "./observe/queue/lookups";
+import { cachesFor } from "./caches";
 import type { EngineState } from "./state";
 
 /** The keys of the queues whose depth does not tell enough: they have an alert, or a rule that can breach while they are empty. */
-export function hotSet({ cluster, memory: { queueStates }, alertState }: EngineState, policy: Policy): string[] {
-  const context = contextFor(queueStates, alertState, policy, cluster);
-  const hasAlert = (key: string): boolean => Object.values(alertState.active[key] ?? {}).some(({ alreadySo }) => !alreadySo);
-  return Object.values(queueStates.queues)
-    .filter((memory) => hasAlert(memory.key) || tuningOf(context, memory).watchesIdle)
+export function hotSet(state: EngineState, policy: Policy): string[] {
+  const { config } = cachesFor(state, policy);
+  const hasAlert = (key: string): boolean => Object.values(state.alertState.active[key] ?? {}).some(({ alreadySo }) => !alreadySo);
+  return Object.values(state.memory.queueStates.queues)
+    .filter((queue) => hasAlert(queue.key) || config.of(queue).watchesIdle)
     .map(({ key }) => key);
 }

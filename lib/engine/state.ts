@@ -1,17 +1,20 @@
-import { type ClusterMemory, newClusterMemory } from "./observe/cluster/observe";
-import { type AlertState, newAlertState } from "./incidents/alert-state";
+import { type Baselines, newBaselines } from "./baselines/state";
+import type { AlertState } from "./incidents/alert-state";
+import { type Announcements, newAnnouncements } from "./notify/state";
+import { type ClusterState, newClusterState } from "./observe/cluster/observe";
 import { type QueueStates, newQueueStates } from "./observe/queue/state";
 
-/** All that the engine knows of one cluster. Plain JSON, which stores hold: a field that is added must be able to be missing. */
+/** All that the engine knows of one cluster. It is plain JSON, which stores hold: a change to its shape needs a step in `upgrade/`. */
 export interface EngineState {
   cluster: string;
-  /** Windows and baselines. It is large, and follows from history, so it need only be saved now and then. */
-  memory: { startedAt: number | null; steppedAt: number | null; cluster: ClusterMemory; queueStates: QueueStates };
-  alertState: AlertState;
+  /** It is large, and follows from history, so it need only be saved now and then. */
+  memory: { startedAt: number | null; steppedAt: number | null; cluster: ClusterState; queueStates: QueueStates; baselines: Baselines };
+  /** It must survive a crash to the tick. */
+  alertState: AlertState & { notificationLog: Announcements };
 }
 
 export const newState = (cluster: string): EngineState => ({
   cluster,
-  memory: { startedAt: null, steppedAt: null, cluster: newClusterMemory(), queueStates: newQueueStates() },
-  alertState: newAlertState(),
+  memory: { startedAt: null, steppedAt: null, cluster: newClusterState(), queueStates: newQueueStates(), baselines: newBaselines() },
+  alertState: { active: {}, incidents: [], notificationLog: newAnnouncements() },
 });

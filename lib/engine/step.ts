@@ -1,31 +1,45 @@
 import type { Policy } from "@/lib/config/policy";
 import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { endAlert, activeAlerts, startEvaluation } from "./incidents/alerts";
-import { announce } from "./notify/notify";
-import type { Message } from "./notify/message";
-import type { Acknowledgement, Silence } from "./notify/silence";
+import { type ClusterFacts, learnCluster } from "./baselines/cluster/facts";
+import { newQueueBaselines } from "./baselines/queue/state";
+import { learnQueue } from "./baselines/queue/update";
+import { cachesFor } from "./caches";
 import { followClock } from "./clock-jump";
-import type { ClusterView } from "./views/cluster-view";
-import { type ClusterFacts, observeCluster } from "./observe/cluster/observe";
-import { clusterView } from "./views/build-cluster-view";
+import { diagnose } from "./diagnose/diagnose";
+import { activeAlerts } from "./incidents/alert-state";
+import { endAlert, startEvaluation } from "./incidents/alerts";
+import { advanceClusterAlerts } from "./incidents/cluster-alerts";
+import { summaries, updateIncidents } from "./incidents/events";
 import { group, releaseSymptoms } from "./incidents/grouping";
 import type { Incident, IncidentEvent } from "./incidents/incident";
-import { settleIncidents, standings } from "./incidents/events";
-import { judgeCluster } from "./incidents/cluster-alerts";
-import { judgeQueues } from "./incidents/queue-alerts";
-import { kinshipIn } from "./incidents/inhibition";
-import type { QueueView } from "./views/queue-view";
-import { contextFor } from "./observe/queue/lookups";
-import { takeRound } from "./observe/queue/observe";
-import { viewsOf } from "./views/build-queue-view";
+import { type JudgedQueue, advanceQueueAlerts } from "./incidents/queue-alerts";
+import { incidentStatus } from "./incidents/status";
+import type { Message } from "./notify/message";
+import { announce } from "./notify/notify";
+import type { Acknowledgement, Silence } from "./notify/silence";
+import { isUnsettled, observeCluster } from "./observe/cluster/observe";
+import { observeQueues } from "./observe/queue/observe";
+import type { QueueState } from "./observe/queue/state";
 import { CLUSTER_RULES } from "./rules/cluster/registry";
-import { queueMissing } from "./rules/queue/queue-missing";
+import { evaluateClusterRule } from "./rules/evaluate-cluster";
+import { evaluateQueue } from "./rules/evaluate-queue";
 import type { EngineState } from "./state";
+import { clusterView } from "./views/build-cluster-view";
+import { queueViews } from "./views/build-queue-view";
+import { clusterVerdicts } from "./views/build-verdicts";
+import type { ClusterView } from "./views/cluster-view";
+import type { QueueView } from "./views/queue-view";
 
 export interface Inputs {
   policy: Policy;
   silences: readonly Silence[];
   acknowledgements: readonly Acknowledgement[];
+}
+
+/** For a snapshot that holds only a few queues. The cluster rules are left out: to them the broker would seem to have no others. */
+export interface QueueFilter {
+  /** What the step on the whole snapshot found. */
+  unsettled: boolean;
 }
 
 export interface News {
@@ -35,52 +49,65 @@ export interface News {
   messages: Message[];
 }
 
-/** The views are made when they are first read, which must be before the next step. A replay that needs none pays for none. */
-export interface Tick extends News {
+interface Views {
   /** Only those that may have changed. */
   readonly queues: QueueView[];
   readonly cluster: ClusterView;
+}
+
+/** The views are made when they are first read, which must be before the next step. A replay that needs none pays for none. */
+export interface Tick extends News, Views {
   gone: QueueId[];
   /** Queue totals could not be trusted. */
   readonly unsettled: boolean;
 }
 
-const ESTATE_RULES = [queueMissing];
-const NONE: ReadonlySet<string> = new Set();
-
 /** Takes in one poll of one cluster. It does no I/O and reads no clock, and it updates `state` in place. */
-export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now: number): Tick {
+export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now: number, filter?: QueueFilter): Tick {
   const { cluster, memory, alertState } = state;
-  const { queueStates } = memory;
-  const { policy } = inputs;
+  const { queueStates: states, baselines } = memory;
+  const { config, lookups } = cachesFor(state, inputs.policy);
   followClock(state, snapshot.clockJumpMs ?? 0, now);
-  const context = contextFor(queueStates, alertState, policy, cluster);
-
-  const facts = observeCluster(memory.cluster, snapshot, now);
-  const round = takeRound(queueStates, snapshot, facts.unsettled, context, now);
-
-  const before = standings(alertState);
-  const evaluation = startEvaluation(alertState, now);
-  const surroundings = {
-    cluster,
-    policy,
-    queueStates,
-    context,
-    gone: round.gone.length > 0 ? new Set(round.gone.map(({ key }) => key)) : NONE,
-  };
-  judgeCluster(evaluation, CLUSTER_RULES, facts, surroundings);
-  judgeCluster(evaluation, ESTATE_RULES, surroundings, surroundings);
-  judgeQueues(evaluation, round, queueStates, context, cluster);
-  releaseSymptoms(evaluation);
-  if (evaluation.due.length > 0) group(evaluation, kinshipIn(facts, queueStates, context));
-
   memory.startedAt ??= now;
-  const { observeForSeconds } = context;
-  const observing = observeForSeconds > 0 && now < memory.startedAt + observeForSeconds * 1000;
-  const news = newsOf(state, settleIncidents(alertState, before, observing, now), inputs, now);
 
-  const gone = round.gone.map(({ queue: { vhost, name } }) => ({ vhost, name }));
-  return new LazyTick(news, gone, () => viewsOf(round, queueStates, context, cluster, now), facts);
+  // Observe.
+  observeCluster(memory.cluster, snapshot, now);
+  const unsettled = filter?.unsettled ?? isUnsettled(memory.cluster, now);
+  const isWatched = (queue: QueueState): boolean => queue.key in alertState.active || config.of(queue).watchesIdle;
+  const changes = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
+
+  // Baselines, then rules.
+  const facts: ClusterFacts = { cluster, now, unsettled, traffic: baselines.traffic, queueStates: states, ...memory.cluster };
+  learnCluster(facts, snapshot);
+  const results = filter ? [] : CLUSTER_RULES.map((rule) => evaluateClusterRule(rule, facts, config, alertState.active));
+  for (const { key } of changes.gone) delete baselines.queues[key];
+  const judged = changes.active.map(({ state: queue, observation }): JudgedQueue => {
+    const { key } = queue;
+    const own = config.of(queue);
+    const queueFacts =
+      observation &&
+      learnQueue((baselines.queues[key] ??= newQueueBaselines()), observation, incidentStatus(alertState, key), own.learnables);
+    return { state: queue, config: own, facts: queueFacts, outcomes: evaluateQueue(queueFacts, own, alertState.active[key], null) };
+  });
+
+  // Incidents, with a diagnosis for each alert that fires.
+  const before = summaries(alertState);
+  const evaluation = startEvaluation(alertState, now);
+  advanceClusterAlerts(evaluation, results, facts, config, changes.gone);
+  advanceQueueAlerts(evaluation, judged, states, config, diagnose);
+  releaseSymptoms(evaluation);
+  if (evaluation.due.length > 0) group(evaluation, facts, lookups);
+  const observing = config.observeForSeconds > 0 && now < memory.startedAt + config.observeForSeconds * 1000;
+  const news = newsOf(state, updateIncidents(alertState, before, observing, now), inputs, now);
+
+  const gone = changes.gone.map(({ queue: { vhost, name } }) => ({ vhost, name }));
+  return new LazyTick(news, gone, unsettled, () => {
+    const verdicts = clusterVerdicts(results, facts, config, alertState);
+    return {
+      queues: queueViews(judged, changes, { states, lookups, baselines, config, alertState, clusterVerdicts: verdicts, now }),
+      cluster: clusterView(facts, verdicts.overall),
+    };
+  });
 }
 
 /** A class, since getters in an object literal cost more than the rest of a quiet tick. */
@@ -88,37 +115,33 @@ class LazyTick implements Tick {
   readonly events: IncidentEvent[];
   readonly incidents: Incident[];
   readonly messages: Message[];
-  private views: QueueView[] | undefined;
+  private views: Views | undefined;
 
   constructor(
     news: News,
     readonly gone: QueueId[],
-    private readonly makeViews: () => QueueView[],
-    private readonly facts: ClusterFacts,
+    readonly unsettled: boolean,
+    private readonly makeViews: () => Views,
   ) {
     ({ events: this.events, incidents: this.incidents, messages: this.messages } = news);
   }
 
   get queues(): QueueView[] {
-    return (this.views ??= this.makeViews());
-  }
-
-  get unsettled(): boolean {
-    return this.facts.unsettled;
+    return (this.views ??= this.makeViews()).queues;
   }
 
   get cluster(): ClusterView {
-    return clusterView(this.facts);
+    return (this.views ??= this.makeViews()).cluster;
   }
 }
 
 /** Ends everything that is open on a cluster which the config no longer has. */
 export function switchOff(state: EngineState, inputs: Inputs, now: number): News {
   const { alertState } = state;
-  const before = standings(alertState);
+  const before = summaries(alertState);
   const evaluation = startEvaluation(alertState, now);
   for (const { key, rule } of activeAlerts(alertState)) endAlert(evaluation, key, rule, "switched-off");
-  return newsOf(state, settleIncidents(alertState, before, false, now), inputs, now);
+  return newsOf(state, updateIncidents(alertState, before, false, now), inputs, now);
 }
 
 function newsOf(

@@ -1,26 +1,14 @@
-/** What Thump cannot see although the broker answers, which rules that switches off, and how to mend it. */
+/** What Thump cannot see although the broker answers, and how to mend it. */
 import { list, plural } from "@/lib/text/quantities";
 import { problemOf } from "./http/fault";
 import { ADD_PLUGIN, IN_BROKER_CONFIG, enablePlugin, grantMonitoring, grantVhosts } from "./fixes";
 import type { ManagementSource, Parts } from "./management/source";
-import type { BlindSpot, Problem } from "./snapshot";
-
-const NEEDS = {
-  queues: ["every queue rule"],
-  counters: ["dead-letter-rate", "redelivery-loop", "message-loss", "stuck-consumer"],
-  consumers: ["unacked-saturation", "stuck-consumer"],
-  channels: ["stuck-consumer", "confirms-stalled"],
-  connections: ["publishers-blocked"],
-  nodes: ["node-down", "partition", "node-resources"],
-  topology: ["dead-letter-rate"],
-  links: ["link-down"],
-  overview: ["unroutable", "connection-churn"],
-};
+import type { BlindSpot, Data, Problem } from "./snapshot";
 
 const MERELY_SLOW_MS = 30_000;
 
-export function spot(id: string, { message, fix }: Pick<Problem, "message" | "fix">, ...needs: (keyof typeof NEEDS)[]): BlindSpot {
-  return { id, message, fix, hidesQueues: needs.includes("queues"), rulesOff: [...new Set(needs.flatMap((need) => NEEDS[need]))] };
+export function spot(id: string, { message, fix }: Pick<Problem, "message" | "fix">, ...missing: Data[]): BlindSpot {
+  return { id, message, fix, hidesQueues: missing.includes("queues"), missing };
 }
 
 function hiddenQueues({ addresses, queues, routing, isRestricted }: ManagementSource): Pick<Problem, "message" | "fix"> | null {
@@ -90,9 +78,10 @@ export function statisticsBlindSpots({ overview }: ManagementSource, hasPlugin: 
     return [spot("no-client-lists", { message, fix }, "consumers", "connections")];
   }
   if (statisticsOff) {
-    const message = "The broker's management statistics are off and there is no Prometheus plugin to fall back on, so Thump sees only each queue's depth.";
-    const rest = spot("statistics-off", { message, fix: ADD_PLUGIN }, "counters", "consumers", "channels", "connections", "overview");
-    return [{ ...rest, hidesQueues: true, rulesOff: ["no-consumers", ...rest.rulesOff, "node-resources"] }];
+    const message =
+      "The broker's management statistics are off and there is no Prometheus plugin to fall back on, so Thump sees only each queue's depth.";
+    const missing: Data[] = ["counters", "consumer-counts", "consumers", "channels", "connections", "overview", "node-figures"];
+    return [{ ...spot("statistics-off", { message, fix: ADD_PLUGIN }, ...missing), hidesQueues: true }];
   }
   if (!countersOff || hasPlugin) return [];
   const message = "The broker counts no messages, since its management.rates_mode is none, so Thump judges by depth.";

@@ -41,8 +41,23 @@ export interface BlindSpot {
   fix: string;
   /** True where queues go unwatched, which alerts. Anything else is only shown. */
   hidesQueues: boolean;
-  rulesOff: string[];
+  /** What Thump lacks because of it. History from an earlier release does not say. */
+  missing?: Data[];
 }
+
+/** A part of a snapshot, or figures within one. */
+export type Data =
+  | "overview"
+  | "queues"
+  | "counters"
+  | "consumer-counts"
+  | "consumers"
+  | "channels"
+  | "connections"
+  | "nodes"
+  | "node-figures"
+  | "topology"
+  | "links";
 
 export interface Overview {
   version: string | null;

@@ -6,6 +6,7 @@ import { Readable, pipeline } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip, createGzip } from "node:zlib";
+import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { decodeTicks } from "@/lib/store/history/decoder";
 import { Encoder } from "@/lib/store/history/encoder";
 import type { Recorded } from "@/lib/store/history/format";
@@ -84,7 +85,7 @@ export async function readExport(bytes: Readable, called: string): Promise<Histo
     while (ahead) {
       const opening = ahead as Opening;
       ahead = await next();
-      yield { ...opening, stretches: stretches() };
+      yield { ...opening, state: upgradeState(opening.state), stretches: stretches() };
       while (Array.isArray(ahead)) ahead = await next();
     }
   }

@@ -1,12 +1,14 @@
 import type { Policy } from "@/lib/config/policy";
 import type { EngineState } from "@/lib/engine/state";
-import { type Tick, step } from "@/lib/engine/step";
+import { type Inputs, type Tick, step } from "@/lib/engine/step";
 import type { Recorded } from "@/lib/store/history/format";
 import type { History, Track } from "./history";
 
 /** Silences and acknowledgements answered the old config's incidents, so a replay leaves them out. */
+export const inputsOf = (policy: Policy): Inputs => ({ policy, silences: [], acknowledgements: [] });
+
 export const stepUnder = (policy: Policy, state: EngineState, { snapshot, now }: Recorded): Tick =>
-  step(state, snapshot, { policy, silences: [], acknowledgements: [] }, now);
+  step(state, snapshot, inputsOf(policy), now);
 
 /** The ticks of a stretch that are within the span. Earlier ones bring `track.state` up to date, under the config that was running. */
 export function* inSpan(history: History, track: Track, stretch: Iterable<Recorded>): Generator<Recorded> {

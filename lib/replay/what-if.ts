@@ -1,14 +1,16 @@
 /** Replays one queue's history under one more config entry. */
 import type { Policy, QueueEntry } from "@/lib/config/policy";
-import { narrowState, stepQueues } from "@/lib/engine/few-queues";
+import { narrowState } from "@/lib/engine/narrow";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { EngineState } from "@/lib/engine/state";
+import { step } from "@/lib/engine/step";
 import type { Db } from "@/lib/store/database";
 import type { Recorded } from "@/lib/store/history/format";
 import { type History, storedHistory } from "./history";
 import { type IncidentOutcome, incidentOutcome } from "./outcome";
 import { NO_POLLS, HistoryError, type Span } from "./span";
+import { inputsOf } from "./stepping";
 
 export interface Question {
   queue: Pick<QueueView, "cluster" | "vhost" | "name" | "deadLettersTo" | "deadLettersFrom">;
@@ -29,9 +31,10 @@ interface Found extends Span {
 
 /** Ticks before the span bring the state up to date, under the config that was running. */
 function stepThrough(stretch: Iterable<Recorded>, state: EngineState, history: History, policy: Policy, found: Found): void {
+  const [running, tried] = [inputsOf(history.policy), inputsOf(policy)];
   for (const { snapshot, now, unsettled = false } of stretch) {
     const hasBegun = now >= history.from;
-    const events = stepQueues(state, snapshot, unsettled, hasBegun ? policy : history.policy, now);
+    const { events } = step(state, snapshot, hasBegun ? tried : running, now, { unsettled });
     if (!hasBegun) continue;
     for (const { kind, incident } of events) if (kind === "ended") found.incidents.push(incidentOutcome(incident));
     found.from = Math.min(found.from, now);

@@ -1,4 +1,5 @@
 import { type RunningMean, addToMean, newRunningMean } from "./running-mean";
+import { shiftTimes } from "./timing";
 
 /** One counter (unroutable publishes, connections opened) against the publishes that it goes with, now and as usual. */
 export interface RatioBaseline {
@@ -157,3 +158,8 @@ const NEW_NORMAL_MS = { small: 600_000, large: 86_400_000 };
 export const hasBecomeNormal = ({ since, large }: Anomaly, at: number): boolean => at - since > NEW_NORMAL_MS[large ? "large" : "small"];
 
 export const anomalySeconds = ({ since, lastAt }: Anomaly): number => (lastAt - since) / 1000;
+
+export function shiftRatioBaseline(ratio: RatioBaseline | null, byMs: number): void {
+  shiftTimes(ratio, byMs, "at");
+  shiftTimes(ratio?.anomaly, byMs, "since", "lastAt", "blamedAt");
+}

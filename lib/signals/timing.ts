@@ -8,3 +8,13 @@ export const POLL_JITTER_SECONDS = 1.5;
 
 /** How long a deploy may leave a queue without consumers. */
 export const DEPLOY_SECONDS = 60;
+
+type MomentKeys<Holder> = { [Key in keyof Holder]: Holder[Key] extends number | null ? Key : never }[keyof Holder];
+
+/** Moves the given times of `holder` along with the clock. 0 and null stand for "never", and stay. */
+export function shiftTimes<Holder extends object>(holder: Holder | null | undefined, byMs: number, ...keys: MomentKeys<Holder>[]): void {
+  for (const key of keys) {
+    const at = holder?.[key];
+    if (holder && typeof at === "number" && at > 0) Object.assign(holder, { [key]: at + byMs });
+  }
+}

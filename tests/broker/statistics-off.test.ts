@@ -51,7 +51,7 @@ describe("with the statistics off", () => {
     expect(snapshot.queues).toMatchObject({ source: "prometheus", value: { complete: true, rows: { length: QUEUES } } });
     expect(seenIn(snapshot.channels)).toContainEqual(expect.objectContaining({ publish: 11, confirm: 11, unroutable: 1, confirms: true }));
     expect(seenIn(snapshot.overview).unroutable).toBe(1);
-    expect(snapshot.blindSpots).toMatchObject([{ hidesQueues: false, rulesOff: expect.arrayContaining(["unacked-saturation"]) }]);
+    expect(snapshot.blindSpots).toMatchObject([{ hidesQueues: false, missing: expect.arrayContaining(["consumers"]) }]);
   });
 
   test("with no plugin there are only depths, and blind-spot says why", async (context) => {

@@ -34,7 +34,7 @@ test.each<[string, (scene: Scene) => void]>([
   [
     "a blind spot that hides no queue",
     ({ cluster }) => {
-      cluster.blindSpots.push({ id: "nodes", message: "Nodes are hidden", fix: "Add a tag.", hidesQueues: false, rulesOff: [] });
+      cluster.blindSpots.push({ id: "nodes", message: "Nodes are hidden", fix: "Add a tag.", hidesQueues: false, missing: [] });
     },
   ],
   [
@@ -115,7 +115,7 @@ describe("blind-spot", () => {
   test("gives the line that mends a hidden vhost, even at first connect", () => {
     const cluster = new ClusterModel();
     cluster.blindSpots = [
-      { id: "vhosts", message: "12 queues are hidden", fix: "rabbitmqctl set_permissions", hidesQueues: true, rulesOff: [] },
+      { id: "vhosts", message: "12 queues are hidden", fix: "rabbitmqctl set_permissions", hidesQueues: true, missing: [] },
     ];
     cluster.run(25);
     expect(cluster.pages()).toEqual(["blind-spot warning"]);

@@ -36,7 +36,7 @@ test.for([
     "a vhost that has become hidden",
     (snapshot) => ({
       ...changeRows(() => ({ complete: true, rows: [] }))(snapshot),
-      blindSpots: [{ id: "vhost", message: "hidden", fix: "grant", hidesQueues: true, rulesOff: [] }],
+      blindSpots: [{ id: "vhost", message: "hidden", fix: "grant", hidesQueues: true, missing: [] }],
     }),
   ],
 ])("%s resolves nothing", ([, distort]) => {

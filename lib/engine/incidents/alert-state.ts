@@ -1,18 +1,18 @@
 import type { Severity } from "@/lib/config/policy";
-import { type Announcements, newAnnouncements } from "@/lib/engine/notify/state";
-import type { Diagnosis, Incident, Subject } from "./incident";
-import { queueKey } from "@/lib/signals/queue-key";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import type { AlertStatus } from "@/lib/engine/rules/needs";
+import { shiftTimes } from "@/lib/signals/timing";
+import type { Incident, Subject } from "./incident";
 
-/** What must survive a crash to the tick: hold timers, open incidents, and who has been told what. */
+/** The `for` timers and the open incidents. */
 export interface AlertState {
-  /** By subject, then by rule. */
+  /** By subject key, then by rule id. */
   active: Record<string, Record<string, ActiveAlert>>;
   incidents: Incident[];
-  notificationLog: Announcements;
 }
 
 /** A rule that breaches, or lately did, on one subject. */
-export interface ActiveAlert {
+export interface ActiveAlert extends AlertStatus {
   subject: Subject;
   since: number;
   judgedAt: number;
@@ -25,8 +25,20 @@ export interface ActiveAlert {
   fired: { incident: string; severity: Severity; cause: string } | null;
 }
 
-export const newAlertState = (): AlertState => ({ active: {}, incidents: [], notificationLog: newAnnouncements() });
+export function activeAlerts({ active }: AlertState): { key: string; rule: string; active: ActiveAlert }[] {
+  const all = [];
+  for (const key in active) for (const [rule, alert] of Object.entries(active[key] ?? {})) all.push({ key, rule, active: alert });
+  return all;
+}
 
-export function subjectKey({ kind, vhost, name }: Omit<Subject, "cluster">): string {
-  return kind === "queue" ? queueKey({ vhost: vhost ?? "", name }) : JSON.stringify([kind, vhost, name]);
+/** When the clock is set. */
+export function shiftAlertState(state: AlertState, byMs: number): void {
+  for (const { active } of activeAlerts(state)) shiftTimes(active, byMs, "since", "judgedAt", "clearSince");
+  for (const incident of state.incidents) {
+    incident.openedAt += byMs;
+    for (const alert of incident.alerts) {
+      shiftTimes(alert, byMs, "since", "firedAt");
+      shiftTimes(alert.ended, byMs, "at");
+    }
+  }
 }

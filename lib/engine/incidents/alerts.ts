@@ -1,24 +1,28 @@
-import type { RuleOverride } from "@/lib/config/policy";
-import { type Alert, CATCHING_UP, type Ending, type Subject, alertKey } from "./incident";
-import type { AlertState, ActiveAlert } from "./alert-state";
+/** The life of one alert: pending while it breaches, firing once that has lasted, and ended once it has been clear for long enough. */
+import type { QueuePolicy } from "@/lib/config/resolve";
+import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
+import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
+import type { ActiveAlert, AlertState } from "./alert-state";
+import { type Alert, CATCHING_UP, type Ending, type Subject, alertKey } from "./incident";
 
-/** One rule's say on one subject, with the config that applies there. */
+/** One rule's verdict on one subject, with the config that applies there. */
 export interface Judgement {
   key: string;
   subject: Subject;
   rule: string;
-  verdict: Verdict;
-  holds: { for: number; clear_for: number };
-  override: RuleOverride | undefined;
-  team: string | null;
-  runbook: string | null;
+  verdict: Verdict<Diagnosis>;
+  lacked: readonly string[] | undefined;
+  durations: { for: number; clear_for: number };
+  config: QueuePolicy;
+  /** The fault is over, and the alert is open only for the backlog that it left. */
+  recovering?: boolean;
 }
 
-/** A breach that has outlasted its hold and needs an incident. */
+/** A breach that has outlasted its `for` and needs an incident. */
 export interface Due {
   key: string;
-  track: ActiveAlert;
+  active: ActiveAlert;
   alert: Alert;
 }
 
@@ -40,95 +44,90 @@ export function startEvaluation(alertState: AlertState, now: number): Evaluation
   return { alertState, now, firing, due: [] };
 }
 
-/** Polls jitter, and a hold of one poll should not take two for it. */
-const JITTER_MS = 1500;
-
-/** Moves an alert on: pending while it breaches, firing once that has lasted, and ended once it has been clear for long enough. */
 export function advance(evaluation: Evaluation, judgement: Judgement): void {
-  const { key, rule, verdict, holds } = judgement;
+  const { key, rule, verdict, durations } = judgement;
   const { now } = evaluation;
-  const track = evaluation.alertState.active[key]?.[rule];
-  if (verdict.kind === "breach" && !isFreshStart(track, judgement, verdict, now)) return advanceBreach(evaluation, judgement, verdict);
-  if (!track) return;
-  if (verdict.kind === "unknown") return suspend(evaluation, rule, track, verdict.reason);
-  track.judgedAt = now;
-  track.clearSince ??= now;
-  const alert = evaluation.firing.get(alertKey(rule, track.subject));
+  const active = evaluation.alertState.active[key]?.[rule];
+  if (verdict.kind === "breach" && !isFreshStart(active, judgement, verdict, now)) return advanceBreach(evaluation, judgement, verdict);
+  if (!active) return;
+  if (verdict.kind === "unknown") return suspend(evaluation, rule, active, verdict.reason);
+  active.judgedAt = now;
+  active.clearSince ??= now;
+  const alert = evaluation.firing.get(alertKey(rule, active.subject));
   if (alert) Object.assign(alert, { unknownBecause: null, diagnosis: { ...alert.diagnosis, timeLeft: null } });
-  if (!track.fired || now - track.clearSince >= holds.clear_for * 1000 - JITTER_MS) endAlert(evaluation, key, rule, "recovered");
+  const clearSeconds = (now - active.clearSince) / 1000;
+  if (!active.fired || clearSeconds >= durations.clear_for - POLL_JITTER_SECONDS) endAlert(evaluation, key, rule, "recovered");
 }
 
-function hasHeld({ holds, override }: Judgement, breach: Breach, since: number, now: number): boolean {
-  const holdSeconds = override?.settings.for ? holds.for : (breach.holdSeconds ?? holds.for);
-  return now - since >= holdSeconds * 1000 - Math.min(JITTER_MS, holdSeconds * 250);
+/** How long a breach must last before it fires. */
+export const forSecondsOf = ({ rule, durations, config }: Pick<Judgement, "rule" | "durations" | "config">, breach: Breach): number =>
+  config.rules[rule]?.settings.for ? durations.for : (breach.forSeconds ?? durations.for);
+
+/** Polls jitter, and a `for` of one poll should not take two because of it. */
+function hasLasted(judgement: Judgement, breach: Breach, since: number, now: number): boolean {
+  const forSeconds = forSecondsOf(judgement, breach);
+  return (now - since) / 1000 >= forSeconds - Math.min(POLL_JITTER_SECONDS, forSeconds / 4);
 }
 
 /** The rule says that this breach began after the last one was over, so it is not the old one going on. */
-function isFreshStart(track: ActiveAlert | undefined, judgement: Judgement, breach: Breach, now: number): boolean {
+function isFreshStart(active: ActiveAlert | undefined, judgement: Judgement, breach: Breach, now: number): boolean {
   const { since } = breach;
-  return (
-    typeof track?.clearSince === "number" && since !== undefined && since >= track.clearSince && !hasHeld(judgement, breach, since, now)
-  );
+  if (typeof active?.clearSince !== "number" || since === undefined) return false;
+  return since >= active.clearSince && !hasLasted(judgement, breach, since, now);
 }
 
-function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Breach): void {
-  const { key, subject, rule, override, team, runbook } = judgement;
+function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Breach<Diagnosis>): void {
+  const { key, subject, rule, config, lacked, recovering } = judgement;
   const { alertState, now } = evaluation;
-  const track = ((alertState.active[key] ??= {})[rule] ??= {
-    subject,
-    since: now,
-    judgedAt: now,
-    clearSince: null,
-    alreadySo: true,
-    fired: null,
-  });
-  track.judgedAt = now;
-  track.clearSince = null;
+  const byRule = (alertState.active[key] ??= {});
+  const active = (byRule[rule] ??= { subject, since: now, judgedAt: now, clearSince: null, alreadySo: true, fired: null });
+  active.judgedAt = now;
+  active.clearSince = null;
+  active.lacked = lacked?.length ? lacked : undefined;
   // Once it has paged, it does not go quiet again.
-  track.alreadySo = (breach.alreadySo ?? false) && (!track.fired || track.alreadySo);
-  const since = breach.since ?? track.since;
-  if (!track.fired && !hasHeld(judgement, breach, since, now)) return;
+  active.alreadySo = (breach.alreadySo ?? false) && (!active.fired || active.alreadySo);
+  const since = breach.since ?? active.since;
+  if (!active.fired && !hasLasted(judgement, breach, since, now)) return;
 
-  const severity = track.alreadySo ? "warning" : (override?.severity?.value ?? breach.severity);
-  const news = { team, runbook, unknownBecause: null, diagnosis: breach.describe() };
+  const severity = active.alreadySo ? "warning" : (config.rules[rule]?.severity?.value ?? breach.severity);
+  const latest = {
+    team: config.team?.value ?? null,
+    runbook: config.runbook?.value ?? null,
+    unknownBecause: null,
+    diagnosis: breach.describe(),
+  };
   const alert = evaluation.firing.get(alertKey(rule, subject));
-  if (!alert || !track.fired) {
+  if (!alert || !active.fired) {
     evaluation.due.push({
       key,
-      track,
-      alert: { key: alertKey(rule, subject), rule, subject, severity, since, firedAt: now, ended: null, ...news },
+      active,
+      alert: { key: alertKey(rule, subject), rule, subject, severity, since, firedAt: now, ended: null, ...latest },
     });
     return;
   }
-  if (news.diagnosis.cause === CATCHING_UP) track.worst ??= alert.diagnosis;
-  else delete track.worst;
-  Object.assign(alert, news);
+  if (recovering || latest.diagnosis.cause === CATCHING_UP) active.worst ??= alert.diagnosis;
+  else delete active.worst;
+  Object.assign(alert, latest);
   if (severity === "critical") alert.severity = severity;
-  Object.assign(track.fired, { severity: alert.severity, cause: alert.diagnosis.cause });
+  Object.assign(active.fired, { severity: alert.severity, cause: alert.diagnosis.cause });
 }
 
 /** What Thump cannot see neither fires nor resolves: both timers stand still. */
-export function suspend({ firing, now }: Evaluation, rule: string, track: ActiveAlert, reason: string): void {
-  const blindMs = now - track.judgedAt;
-  track.judgedAt = now;
-  if (!track.fired) track.since += blindMs;
-  if (track.clearSince !== null) track.clearSince += blindMs;
-  const alert = firing.get(alertKey(rule, track.subject));
+export function suspend({ firing, now }: Evaluation, rule: string, active: ActiveAlert, reason: string): void {
+  const blindMs = now - active.judgedAt;
+  active.judgedAt = now;
+  if (!active.fired) active.since += blindMs;
+  if (active.clearSince !== null) active.clearSince += blindMs;
+  const alert = firing.get(alertKey(rule, active.subject));
   if (alert) alert.unknownBecause = reason;
 }
 
 export function endAlert({ alertState, firing, now }: Evaluation, key: string, rule: string, how: Ending): void {
   const byRule = alertState.active[key];
-  const track = byRule?.[rule];
-  if (!byRule || !track) return;
-  const alert = firing.get(alertKey(rule, track.subject));
-  if (alert) Object.assign(alert, { ended: { at: now, how }, unknownBecause: null, diagnosis: track.worst ?? alert.diagnosis });
+  const active = byRule?.[rule];
+  if (!byRule || !active) return;
+  const alert = firing.get(alertKey(rule, active.subject));
+  if (alert) Object.assign(alert, { ended: { at: now, how }, unknownBecause: null, diagnosis: active.worst ?? alert.diagnosis });
   delete byRule[rule];
   if (Object.keys(byRule).length === 0) delete alertState.active[key];
-}
-
-export function activeAlerts({ active }: AlertState): { key: string; rule: string; track: ActiveAlert }[] {
-  const all = [];
-  for (const key in active) for (const [rule, track] of Object.entries(active[key] ?? {})) all.push({ key, rule, track });
-  return all;
 }

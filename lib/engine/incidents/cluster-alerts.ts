@@ -1,78 +1,47 @@
-import type { Policy, RuleOverride } from "@/lib/config/policy";
-import { type QueuePolicy, queuePolicy, valuesOf } from "@/lib/config/resolve";
-import type { Settings, Values } from "@/lib/config/setting";
-import { type Evaluation, advance, endAlert, activeAlerts } from "./alerts";
-import { subjectKey } from "./alert-state";
-import { type Context, tuningOf } from "@/lib/engine/observe/queue/lookups";
-import type { QueueStates } from "@/lib/engine/observe/queue/state";
-import { type ClusterRule, type Finding, type Holds, type Verdict, clear } from "@/lib/engine/rules/verdict";
+/** Moves the alerts of the cluster rules on by one poll. */
+import { valuesOf } from "@/lib/config/resolve";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
+import type { QueueState } from "@/lib/engine/observe/queue/state";
+import type { Finding } from "@/lib/engine/rules/cluster-rule";
+import { type ClusterResult, configOf } from "@/lib/engine/rules/evaluate-cluster";
+import { CLUSTER_NEEDS, unlessEvidenceLost } from "@/lib/engine/rules/needs";
+import type { ResolvedConfig } from "@/lib/engine/rules/resolved-config";
+import { subjectKey } from "@/lib/engine/rules/subject";
+import { activeAlerts } from "./alert-state";
+import { type Evaluation, advance, endAlert } from "./alerts";
 
-export interface Surroundings {
-  cluster: string;
-  policy: Policy;
-  queueStates: QueueStates;
-  context: Context;
-  /** The keys of queues that have just been deleted. */
-  gone: ReadonlySet<string>;
-}
-
-const resolved = new WeakMap<RuleOverride | Settings, Values<Settings & Holds>>();
-
-function valuesFor<Facts>({ settings }: ClusterRule<Facts>, override: RuleOverride | undefined): Values<Settings & Holds> {
-  let values = resolved.get(override ?? settings);
-  if (!values) resolved.set(override ?? settings, (values = valuesOf(settings, override)));
-  return values;
-}
-
-function configOf(subject: Finding["subject"], { cluster, policy, queueStates, context }: Surroundings): QueuePolicy {
-  if (subject.kind !== "queue") return { rules: context.clusterRules };
-  const memory = queueStates.queues[subjectKey(subject)];
-  return memory
-    ? tuningOf(context, memory)
-    : queuePolicy(policy, { cluster, vhost: subject.vhost ?? "", name: subject.name, type: "classic" });
-}
-
-function ask<Facts>({ alertState }: Evaluation, rule: ClusterRule<Facts>, facts: Facts, surroundings: Surroundings): Finding[] | Verdict {
-  return rule.judge(
-    facts,
-    valuesFor(rule, surroundings.context.clusterRules[rule.id]),
-    (subject) => Boolean(alertState.active[subjectKey(subject)]?.[rule.id]?.fired),
-    (subject) => valuesFor(rule, configOf(subject, surroundings).rules[rule.id]),
-  );
-}
-
-function settle<Facts>(evaluation: Evaluation, rule: ClusterRule<Facts>, { subject, verdict }: Finding, surroundings: Surroundings): void {
-  const key = subjectKey(subject);
-  const { rules, team, runbook } = configOf(subject, surroundings);
-  const override = rules[rule.id];
-  if (override?.enabled.value === false) return endAlert(evaluation, key, rule.id, "switched-off");
-  if (surroundings.gone.has(key) && verdict.kind !== "breach") return endAlert(evaluation, key, rule.id, "deleted");
-  advance(evaluation, {
-    key,
-    subject: { ...subject, cluster: surroundings.cluster },
-    rule: rule.id,
-    verdict,
-    holds: valuesFor(rule, override),
-    override,
-    team: team?.value ?? null,
-    runbook: runbook?.value ?? null,
-  });
-}
-
-export function judgeCluster<Facts>(
+/** `gone` are the queues that have just been deleted. */
+export function advanceClusterAlerts(
   evaluation: Evaluation,
-  rules: readonly ClusterRule<Facts>[],
-  facts: Facts,
-  surroundings: Surroundings,
+  results: ClusterResult[],
+  facts: ClusterFacts,
+  resolved: ResolvedConfig,
+  gone: QueueState[],
 ): void {
-  const tracked = activeAlerts(evaluation.alertState);
-  const { offEverywhere } = surroundings.context;
-  for (const rule of rules) {
-    const found = offEverywhere.has(rule.id) ? clear() : ask(evaluation, rule, facts, surroundings);
-    if (Array.isArray(found)) for (const finding of found) settle(evaluation, rule, finding, surroundings);
-    for (const { rule: id, track } of tracked) {
-      if (id !== rule.id || track.judgedAt === evaluation.now) continue;
-      settle(evaluation, rule, { subject: track.subject, verdict: Array.isArray(found) ? clear() : found }, surroundings);
-    }
+  const { alertState, now } = evaluation;
+  const goneKeys = gone.length > 0 ? new Set(gone.map(({ key }) => key)) : null;
+
+  function advanceOn({ rule, lacked }: ClusterResult, { subject, verdict }: Finding): void {
+    const key = subjectKey(subject);
+    const config = configOf(subject, resolved, facts);
+    const override = config.rules[rule.id];
+    if (override?.enabled.value === false) return endAlert(evaluation, key, rule.id, "switched-off");
+    if (goneKeys?.has(key) && verdict.kind !== "breach") return endAlert(evaluation, key, rule.id, "deleted");
+    advance(evaluation, {
+      key,
+      subject: { ...subject, cluster: facts.cluster },
+      rule: rule.id,
+      verdict: unlessEvidenceLost(verdict, CLUSTER_NEEDS, lacked, alertState.active[key]?.[rule.id]),
+      lacked,
+      durations: valuesOf(rule.settings, override),
+      config,
+    });
+  }
+
+  const earlier = activeAlerts(alertState);
+  for (const result of results) {
+    for (const finding of result.findings) advanceOn(result, finding);
+    for (const { rule, active } of earlier)
+      if (rule === result.rule.id && active.judgedAt !== now) advanceOn(result, { subject: active.subject, verdict: result.otherwise });
   }
 }

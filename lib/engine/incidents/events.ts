@@ -1,25 +1,26 @@
+import { subjectKey } from "@/lib/engine/rules/subject";
+import type { AlertState } from "./alert-state";
 import { rankOf } from "./grouping";
 import type { Alert, Incident, IncidentEvent } from "./incident";
-import { type AlertState, subjectKey } from "./alert-state";
 
 /** What about an incident is news when it changes. */
-interface Standing {
+interface Summary {
   firing: number;
   alerts: number;
   cause: string;
 }
 
-const standingOf = ({ alerts }: Incident): Standing => ({
+const summaryOf = ({ alerts }: Incident): Summary => ({
   firing: alerts.filter(({ ended }) => !ended).length,
   alerts: alerts.length,
   cause: alerts[0].diagnosis.cause,
 });
 
-type Standings = ReadonlyMap<Incident, Standing>;
-const NONE_OPEN: Standings = new Map();
+type Summaries = ReadonlyMap<Incident, Summary>;
+const NONE_OPEN: Summaries = new Map();
 
-export const standings = ({ incidents }: AlertState): Standings =>
-  incidents.length === 0 ? NONE_OPEN : new Map(incidents.map((incident) => [incident, standingOf(incident)]));
+export const summaries = ({ incidents }: AlertState): Summaries =>
+  incidents.length === 0 ? NONE_OPEN : new Map(incidents.map((incident) => [incident, summaryOf(incident)]));
 
 const likeliestFirst = (a: Alert, b: Alert): number =>
   Number(a.ended !== null) - Number(b.ended !== null) || rankOf(a) - rankOf(b) || a.firedAt - b.firedAt;
@@ -31,7 +32,7 @@ function endingOf({ alerts }: Incident, now: number): Incident["ended"] {
 }
 
 /** Brings each incident into line with its alerts, drops those that have ended, and says what is news since `before`. */
-export function settleIncidents(alertState: AlertState, before: Standings, observing: boolean, now: number): IncidentEvent[] {
+export function updateIncidents(alertState: AlertState, before: Summaries, observing: boolean, now: number): IncidentEvent[] {
   const events: IncidentEvent[] = [];
   for (const incident of alertState.incidents) {
     incident.alerts.sort(likeliestFirst);
@@ -44,14 +45,14 @@ export function settleIncidents(alertState: AlertState, before: Standings, obser
     const was = before.get(incident);
     const { severity, quiet } = incident;
     const alreadySo = firing.every(({ rule, subject }) => alertState.active[subjectKey(subject)]?.[rule]?.alreadySo);
-    // One that has paged stays loud, so that those who were told hear how it ends.
+    // One that has paged never turns quiet, so that those who were notified hear how it ends.
     if (!was || quiet) incident.quiet = observing ? "observation" : alreadySo ? "already-so" : null;
     if (firing.some((alert) => alert.severity === "critical")) incident.severity = "critical";
 
-    const is = standingOf(incident);
-    const louder = incident.severity !== severity || (quiet !== null && incident.quiet === null);
+    const is = summaryOf(incident);
+    const escalated = incident.severity !== severity || (quiet !== null && incident.quiet === null);
     const changed = was && (was.firing !== is.firing || was.alerts !== is.alerts || was.cause !== is.cause);
-    if (!was || louder || changed) events.push({ at: now, kind: !was ? "opened" : louder ? "escalated" : "changed", incident });
+    if (!was || escalated || changed) events.push({ at: now, kind: !was ? "opened" : escalated ? "escalated" : "changed", incident });
   }
   if (events.length > 0) alertState.incidents = alertState.incidents.filter(({ ended }) => !ended);
   return events;

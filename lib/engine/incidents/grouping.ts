@@ -1,21 +1,14 @@
+/** Puts alerts into incidents, one for each cause. */
 import { createHash } from "node:crypto";
-import { type Evaluation, type Due, activeAlerts } from "./alerts";
-import type { Alert, Incident } from "./incident";
-import { subjectKey } from "./alert-state";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
+import { type Lookups, routesOf } from "@/lib/engine/observe/queue/lookups";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import { RULES } from "@/lib/engine/rules/registry";
-
-type Claim = Pick<Alert, "rule" | "subject">;
-
-/** How alerts on different subjects can belong together. */
-export interface Kinship {
-  /** Whether a rule can account for others' alerts at all, and whether this alert of it does. */
-  canExplain(rule: string): boolean;
-  explains(cause: Claim, symptom: Claim): boolean;
-  /** The keys of the queues that a queue's failures go to, and come from. */
-  failureTargets(key: string): string[];
-  failureSources(key: string): string[];
-}
+import { subjectKey } from "@/lib/engine/rules/subject";
+import { activeAlerts } from "./alert-state";
+import type { Due, Evaluation } from "./alerts";
+import type { Alert, Incident } from "./incident";
+import { canInhibitAcrossCluster, inhibitsAcrossCluster } from "./inhibition";
 
 const RANKS = new Map(RULES.map(({ id }, rank) => [id, rank]));
 export const rankOf = ({ rule }: Pick<Alert, "rule">): number => RANKS.get(rule) ?? RANKS.size;
@@ -23,8 +16,8 @@ export const rankOf = ({ rule }: Pick<Alert, "rule">): number => RANKS.get(rule)
 /** A cause can show after its symptoms, but not by much. */
 const LATE_CAUSE_MS = 60_000;
 /** How long a symptom waits for a cause that is still pending: one in the cluster, and one on its own queue. */
-const PATIENCE_MS = 45_000;
-const OWN_CAUSE_PATIENCE_MS = 15_000;
+const CLUSTER_CAUSE_WAIT_MS = 45_000;
+const QUEUE_CAUSE_WAIT_MS = 15_000;
 
 function openIncident(alert: Alert, now: number): Incident {
   const id = `${now.toString(36)}-${createHash("sha256").update(alert.key).digest("hex").slice(0, 8)}`;
@@ -32,38 +25,38 @@ function openIncident(alert: Alert, now: number): Incident {
 }
 
 /** Puts each alert that has come due into the incident of its cause, or opens one for it. */
-export function group({ alertState, due, now }: Evaluation, kinship: Kinship): void {
+export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts, lookups: Lookups): void {
   const incidents = new Map(alertState.incidents.map((incident) => [incident.id, incident]));
   const causes = activeAlerts(alertState)
-    .filter(({ rule, track }) => kinship.canExplain(rule) && !track.alreadySo)
-    .sort((a, b) => Number(!a.track.fired) - Number(!b.track.fired) || rankOf(a) - rankOf(b));
+    .filter(({ rule, active }) => canInhibitAcrossCluster(rule) && !active.alreadySo)
+    .sort((a, b) => Number(!a.active.fired) - Number(!b.active.fired) || rankOf(a) - rankOf(b));
   const ended = new Map(
     alertState.incidents.map((incident) => [incident, new Set(incident.alerts.filter((alert) => alert.ended).map(({ key }) => key))]),
   );
   const incidentOn = (key: string, rule?: string): Incident | undefined => {
-    const tracks = Object.entries(alertState.active[key] ?? {}).filter(
+    const firing = Object.entries(alertState.active[key] ?? {}).filter(
       ([id, { fired }]) => fired && QUEUE_RULE_IDS.has(id) && (rule ?? id) === id,
     );
-    return incidents.get(tracks[0]?.[1].fired?.incident ?? "");
+    return incidents.get(firing[0]?.[1].fired?.incident ?? "");
   };
 
-  function homeOf({ key, track: own, alert }: Due): Incident | "wait" | undefined {
+  function incidentFor({ key, active: own, alert }: Due): Incident | "wait" | undefined {
     const onSubject = QUEUE_RULE_IDS.has(alert.rule) ? incidentOn(key) : undefined;
     if (onSubject) return onSubject;
     let awaitsCause =
       QUEUE_RULE_IDS.has(alert.rule) &&
       Object.entries(alertState.active[key] ?? {}).some(
-        ([rule, { since }]) => QUEUE_RULE_IDS.has(rule) && rankOf({ rule }) < rankOf(alert) && now - since < OWN_CAUSE_PATIENCE_MS,
+        ([rule, { since }]) => QUEUE_RULE_IDS.has(rule) && rankOf({ rule }) < rankOf(alert) && now - since < QUEUE_CAUSE_WAIT_MS,
       );
-    for (const { rule, track } of own.alreadySo ? [] : causes) {
-      const imminent = rankOf({ rule }) < rankOf(alert) && now - track.since < PATIENCE_MS;
-      if (!(track.fired || imminent) || !kinship.explains({ rule, subject: track.subject }, alert)) continue;
-      if (track.fired) return incidents.get(track.fired.incident);
+    for (const { rule, active } of own.alreadySo ? [] : causes) {
+      const imminent = rankOf({ rule }) < rankOf(alert) && now - active.since < CLUSTER_CAUSE_WAIT_MS;
+      if (!(active.fired || imminent) || !inhibitsAcrossCluster({ rule, subject: active.subject }, alert, facts)) continue;
+      if (active.fired) return incidents.get(active.fired.incident);
       awaitsCause = true;
     }
-    if (kinship.canExplain(alert.rule)) {
+    if (canInhibitAcrossCluster(alert.rule)) {
       const early = alertState.incidents.find(
-        ({ openedAt, alerts: [first] }) => now - openedAt <= LATE_CAUSE_MS && !first.ended && kinship.explains(alert, first),
+        ({ openedAt, alerts: [first] }) => now - openedAt <= LATE_CAUSE_MS && !first.ended && inhibitsAcrossCluster(alert, first, facts),
       );
       if (early) return early;
     }
@@ -73,11 +66,12 @@ export function group({ alertState, due, now }: Evaluation, kinship: Kinship): v
 
   /** A source and its dead-letter queue are one incident, but a shared dead-letter queue does not join its sources. */
   function acrossDeadLetters(key: string, { rule }: Alert): Incident | undefined {
-    for (const source of kinship.failureSources(key)) {
-      const incident = incidentOn(source, "dead-letter-rate");
+    const { deadLettersFrom, errorSource, deadLettersTo, errorQueues } = routesOf(lookups, { key });
+    for (const source of errorSource ? [...deadLettersFrom, errorSource] : deadLettersFrom) {
+      const incident = incidentOn(source.key, "dead-letter-rate");
       if (incident) return incident;
     }
-    for (const target of rule === "dead-letter-rate" ? kinship.failureTargets(key) : []) {
+    for (const { key: target } of rule === "dead-letter-rate" ? [...deadLettersTo, ...errorQueues] : []) {
       const incident = incidentOn(target);
       if (incident?.alerts.every(({ subject }) => subjectKey(subject) === target)) return incident;
     }
@@ -85,18 +79,18 @@ export function group({ alertState, due, now }: Evaluation, kinship: Kinship): v
   }
 
   for (const one of due.sort((a, b) => rankOf(a.alert) - rankOf(b.alert))) {
-    const { alert, track } = one;
-    let home = homeOf(one);
-    if (home === "wait") continue;
-    if (home) {
-      const before = ended.get(home)?.has(alert.key) ? home.alerts.findIndex(({ key }) => key === alert.key) : -1;
-      if (before >= 0) home.alerts[before] = alert;
-      else home.alerts.push(alert);
+    const { alert, active } = one;
+    let incident = incidentFor(one);
+    if (incident === "wait") continue;
+    if (incident) {
+      const before = ended.get(incident)?.has(alert.key) ? incident.alerts.findIndex(({ key }) => key === alert.key) : -1;
+      if (before >= 0) incident.alerts[before] = alert;
+      else incident.alerts.push(alert);
     } else {
-      alertState.incidents.push((home = openIncident(alert, now)));
-      incidents.set(home.id, home);
+      alertState.incidents.push((incident = openIncident(alert, now)));
+      incidents.set(incident.id, incident);
     }
-    track.fired = { incident: home.id, severity: alert.severity, cause: alert.diagnosis.cause };
+    active.fired = { incident: incident.id, severity: alert.severity, cause: alert.diagnosis.cause };
   }
 }
 
@@ -112,10 +106,10 @@ export function releaseSymptoms(evaluation: Evaluation): void {
     const rest = incident.alerts.filter(({ subject, ended }) => subject.kind === "queue" && ended);
     for (const alert of incident.alerts) {
       const key = subjectKey(alert.subject);
-      const track = alertState.active[key]?.[alert.rule];
-      if (alert.ended || !track) continue;
-      track.fired = null;
-      evaluation.due.push({ key, track, alert });
+      const active = alertState.active[key]?.[alert.rule];
+      if (alert.ended || !active) continue;
+      active.fired = null;
+      evaluation.due.push({ key, active, alert });
     }
     incident.alerts = [first, ...causes, ...rest];
   }

@@ -1,36 +1,14 @@
 import type { Severity } from "@/lib/config/policy";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import type { LocalSubject } from "@/lib/engine/rules/subject";
 
-export interface Subject {
-  kind: "queue" | "cluster" | "node" | "publisher" | "link";
+export interface Subject extends LocalSubject {
   cluster: string;
-  vhost: string | null;
-  name: string;
 }
 
 /** A rule id and a subject make an alert, so rewording or retuning a rule keeps its state. */
 export const alertKey = (rule: string, { kind, cluster, vhost, name }: Subject): string =>
   JSON.stringify([rule, kind, cluster, vhost, name]);
-
-/** A measured value beside what it is held against, both already worded. */
-export interface Figure {
-  label: string;
-  value: string;
-  threshold?: string;
-}
-
-/** Plain text. It holds names from the broker, so every renderer must keep it text. */
-export interface Diagnosis {
-  /** A stable, kebab-case name for the likeliest cause, such as "traffic-rose". */
-  cause: string;
-  /** Which and what: "orders is falling behind". */
-  title: string;
-  /** Why, with the evidence. */
-  summary: string;
-  /** "Its 2 min deadline passes in about 5 min." Null where no deadline or limit is in sight. */
-  timeLeft: string | null;
-  nextStep: string;
-  figures: Figure[];
-}
 
 /** The cause given once a backlog is shrinking. */
 export const CATCHING_UP = "catching-up";

@@ -1,54 +1,108 @@
-import { type Evaluation, advance, endAlert, activeAlerts, suspend } from "./alerts";
-import type { Subject } from "./incident";
-import { type Context, tuningOf } from "@/lib/engine/observe/queue/lookups";
-import type { QueueStates } from "@/lib/engine/observe/queue/state";
-import type { Round } from "@/lib/engine/observe/queue/observe";
-import { type Breach, type Verdict, clear, unknown } from "@/lib/engine/rules/verdict";
+/** Moves the alerts of the queue rules on by one poll. */
+import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
+import type { Diagnosis, QueueDescription } from "@/lib/engine/rules/description";
+import type { QueueResult } from "@/lib/engine/rules/evaluate-queue";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
+import type { QueueConfig, ResolvedConfig } from "@/lib/engine/rules/resolved-config";
+import { queueSubject } from "@/lib/engine/rules/subject";
+import { breach, clear } from "@/lib/engine/rules/verdict";
+import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
+import { depthOf } from "@/lib/signals/window";
+import { type ActiveAlert, activeAlerts } from "./alert-state";
+import { type Evaluation, advance, endAlert, suspend } from "./alerts";
+import { inhibitsOnQueue } from "./inhibition";
+
+/** A rule's result, and what the queue's other alerts make of it. */
+export interface QueueOutcome extends QueueResult {
+  inhibitedBy?: string;
+  /** The fault is over, and the alert is open only for the backlog that it left. */
+  recovering?: true;
+}
+
+export interface JudgedQueue {
+  state: QueueState;
+  config: QueueConfig;
+  /** Null where the broker gave no counts. */
+  facts: QueueFacts | null;
+  outcomes: QueueOutcome[];
+}
+
+export type Diagnose = (facts: QueueFacts, description: QueueDescription, deadlineSeconds: number | null) => Diagnosis;
+
+type Alerts = Record<string, ActiveAlert> | undefined;
+
+/** One that was already so never pages, so it goes on inhibiting after it has fired. */
+function isPending({ rule, verdict }: QueueResult, alerts: Alerts): boolean {
+  const active = alerts?.[rule.id];
+  return verdict.kind === "pending" || (verdict.kind === "breach" && (!active?.fired || active.alreadySo));
+}
+
+function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: JudgedQueue, alerts: Alerts): string | undefined {
+  if (!facts || !measure || alerts?.[rule.id]?.fired) return undefined;
+  return outcomes.find((source) => isPending(source, alerts) && inhibitsOnQueue(source.rule.id, rule.id, facts, measure))?.rule.id;
+}
+
+/** An incident stays open until the fault and its backlog are both gone, so its last alert waits for the backlog. */
+function isRecovering({ rule, verdict }: QueueResult, { facts, outcomes }: JudgedQueue, alerts: Alerts): boolean {
+  const active = alerts?.[rule.id];
+  if (!facts || !rule.rule.leavesBacklog || !active?.fired || active.alreadySo || verdict.kind === "unknown") return false;
+  // A backlog that began after the fault was over is not the fault's.
+  if (active.clearSince !== null) return false;
+  const { backlog } = facts.baselines;
+  if (!backlog || depthOf(facts.sample) - backlog.fromDepth < SMALLEST_BACKLOG) return false;
+  return !outcomes.some((other) => other.verdict.kind === "breach" && alerts?.[other.rule.id]?.fired);
+}
+
+const INHIBITED = clear("it gives way to another rule");
+const BACKLOG_REMAINS = breach("warning", (): QueueDescription => ({ figures: [] }));
+
+function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: string, diagnose: Diagnose): void {
+  const { state, config, facts, outcomes } = queue;
+  const { key } = state;
+  const alerts = evaluation.alertState.active[key];
+  for (const id in alerts)
+    if (QUEUE_RULE_IDS.has(id) && !outcomes.some(({ rule }) => rule.id === id)) endAlert(evaluation, key, id, "switched-off");
+
+  for (const outcome of outcomes) {
+    const { rule, lacked } = outcome;
+    const active = alerts?.[rule.id];
+    if (outcome.verdict.kind === "breach") outcome.inhibitedBy = inhibitorOf(outcome, queue, alerts);
+    else if (!active) continue;
+    else if (isRecovering(outcome, queue, alerts)) outcome.recovering = true;
+    const said = outcome.inhibitedBy ? INHIBITED : outcome.recovering ? BACKLOG_REMAINS : outcome.verdict;
+    // Without facts every verdict is unknown.
+    const verdict =
+      said.kind !== "breach" ? said : facts && { ...said, describe: () => diagnose(facts, said.describe(), config.deadlineSeconds) };
+    if (!verdict) continue;
+    const subject = active?.subject ?? { ...queueSubject(state.queue), cluster };
+    advance(evaluation, { key, subject, rule: rule.id, verdict, lacked, durations: rule.values, config, recovering: outcome.recovering });
+  }
+}
 
 /** A large or slow broker is not asked for every queue on every tick. */
 const SLOWEST_LISTING_MS = 150_000;
-const NO_COUNTS = unknown("the broker gave no counts for it");
 
-/** `warning: off` leaves only what is critical; `critical: off` makes that a warning. */
-const withoutLevel = (breach: Breach): Verdict => (breach.severity === "warning" ? clear() : { ...breach, severity: "warning" });
-
-export function judgeQueues(evaluation: Evaluation, round: Round, queueStates: QueueStates, context: Context, cluster: string): void {
-  const { active } = evaluation.alertState;
-  for (const { memory, facts } of round.active) {
-    const { key } = memory;
-    const tuning = tuningOf(context, memory);
-    const byRule = active[key];
-    for (const { id, roles, judge, values, override, insisted } of tuning.tuned) {
-      const track = byRule?.[id];
-      if (facts && !insisted && !roles.includes(facts.role)) {
-        if (track) endAlert(evaluation, key, id, "switched-off");
-        continue;
-      }
-      let verdict = facts ? judge(facts, values, Boolean(track?.fired)) : NO_COUNTS;
-      if (verdict.kind === "breach" && override?.settings[verdict.severity]?.value === null) verdict = withoutLevel(verdict);
-      if (!track && verdict.kind !== "breach") continue;
-      const subject: Subject = track?.subject ?? { kind: "queue", cluster, vhost: memory.queue.vhost, name: memory.queue.name };
-      advance(evaluation, {
-        key,
-        subject,
-        rule: id,
-        verdict,
-        holds: values,
-        override,
-        team: tuning.team?.value ?? null,
-        runbook: tuning.runbook?.value ?? null,
-      });
-    }
+/** The alerts on queues that this poll did not judge. */
+function advanceUnjudged(evaluation: Evaluation, states: QueueStates, config: ResolvedConfig): void {
+  for (const { key, rule, active } of activeAlerts(evaluation.alertState)) {
+    if (active.judgedAt === evaluation.now || !QUEUE_RULE_IDS.has(rule)) continue;
+    const state = states.queues[key];
+    if (!state && states.connectedAt !== null) endAlert(evaluation, key, rule, "deleted");
+    else if (state && !config.of(state).enabled.some(({ id }) => id === rule)) endAlert(evaluation, key, rule, "switched-off");
+    else if (states.blindBecause !== null) suspend(evaluation, rule, active, states.blindBecause);
+    else if (!state || state.absences > 0 || evaluation.now - state.listedAt > SLOWEST_LISTING_MS)
+      suspend(evaluation, rule, active, "the broker did not list it");
   }
+}
 
-  for (const { key, rule, track } of activeAlerts(evaluation.alertState)) {
-    if (track.judgedAt === evaluation.now || !QUEUE_RULE_IDS.has(rule)) continue;
-    const memory = queueStates.queues[key];
-    if (!memory && queueStates.connectedAt !== null) endAlert(evaluation, key, rule, "deleted");
-    else if (memory && !tuningOf(context, memory).tuned.some((tuned) => tuned.id === rule)) endAlert(evaluation, key, rule, "switched-off");
-    else if (queueStates.blindBecause !== null) suspend(evaluation, rule, track, queueStates.blindBecause);
-    else if (!memory || memory.absences > 0 || evaluation.now - memory.listedAt > SLOWEST_LISTING_MS)
-      suspend(evaluation, rule, track, "the broker did not list it");
-  }
+export function advanceQueueAlerts(
+  evaluation: Evaluation,
+  judged: JudgedQueue[],
+  states: QueueStates,
+  config: ResolvedConfig,
+  diagnose: Diagnose,
+): void {
+  for (const queue of judged) advanceQueue(evaluation, queue, config.cluster, diagnose);
+  advanceUnjudged(evaluation, states, config);
 }

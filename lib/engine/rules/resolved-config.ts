@@ -1,54 +1,93 @@
+/** The config as it applies to one cluster and to each of its queues. It follows from the policy, so it is not stored. */
 import type { Policy, RuleOverride, RuleOverrides } from "@/lib/config/policy";
-import { type QueuePolicy, matchingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
+import { type QueueKey, type QueuePolicy, clusterRules, matchingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
 import type { Values } from "@/lib/config/setting";
-import { QUEUE_RULES } from "./queue/registry";
-import type { Queue } from "@/lib/rabbitmq/snapshot";
+import type { Learnables } from "@/lib/engine/baselines/queue/pace";
+import type { QueueState } from "@/lib/engine/observe/queue/state";
 import type { QueueRule } from "./queue-rule";
+import { QUEUE_RULES } from "./queue/registry";
 
-/** Rules differ in shape, which makes their fields slow to read at every poll of every queue. These copies are all alike. */
-interface TunedRule extends Pick<QueueRule, "id" | "roles" | "judge"> {
+/** Rules differ in shape, which makes their fields slow to read at every poll of every queue. These copies all have one shape. */
+export interface ConfiguredRule extends Pick<QueueRule, "id" | "roles" | "needs" | "measure" | "judge"> {
   rule: QueueRule;
   values: Values<QueueRule["settings"]>;
   override: RuleOverride | undefined;
-  /** An entry that names this very queue sets the rule, which then applies whatever the queue's role. */
-  insisted: boolean;
+  /** An entry with this queue's exact name sets the rule, which then applies whatever the queue's role. */
+  appliesToAnyRole: boolean;
 }
 
-/** The config as it applies to one queue. */
-export interface Tuning extends QueuePolicy {
-  /** Those that are switched on. */
-  tuned: TunedRule[];
+export interface QueueConfig extends QueuePolicy {
+  /** The queue rules that are switched on. */
+  enabled: ConfiguredRule[];
+  learnables: Learnables;
   /** Some rule can breach while the queue is empty and unchanged. */
   watchesIdle: boolean;
+  /** How long a message may wait. Users set it as the critical age. */
+  deadlineSeconds: number | null;
 }
 
-function tune(rules: RuleOverrides, insisted: string[]): TunedRule[] {
-  return QUEUE_RULES.filter(({ id, onlyIfConfigured }) => rules[id]?.enabled.value ?? !onlyIfConfigured).map((rule) => ({
-    id: rule.id,
-    roles: rule.roles,
-    judge: rule.judge,
-    rule,
-    values: valuesOf(rule.settings, rules[rule.id]),
-    override: rules[rule.id],
-    insisted: insisted.includes(rule.id),
-  }));
+function queueConfig(resolved: QueuePolicy, setByName: string[]): QueueConfig {
+  const { rules } = resolved;
+  const on = QUEUE_RULES.filter(({ id, onlyIfConfigured }) => rules[id]?.enabled.value ?? !onlyIfConfigured);
+  const age = rules["oldest-age"];
+  return {
+    ...resolved,
+    enabled: on.map((rule) => {
+      const { id, roles, needs, measure, judge, settings } = rule;
+      const override = rules[id];
+      return {
+        id,
+        roles,
+        needs,
+        measure,
+        judge,
+        rule,
+        values: valuesOf(settings, override),
+        override,
+        appliesToAnyRole: setByName.includes(id),
+      };
+    }),
+    learnables: QUEUE_RULES.flatMap(({ id, learns }) => (learns ? [[id, learns] as const] : [])),
+    watchesIdle: on.some(({ watchesIdle }) => watchesIdle),
+    deadlineSeconds: age?.enabled.value ? (age.settings.critical?.value ?? null) : null,
+  };
 }
 
-/** Gives a look-up under which queues that are configured alike share one `Tuning`. */
-export function tuner(policy: Policy, cluster: string): (queue: Pick<Queue, "vhost" | "name" | "type">) => Tuning {
-  const shared = new Map<string, Tuning>();
-  return ({ vhost, name, type }) => {
-    const key = { cluster, vhost, name, type };
-    const resolved = queuePolicy(policy, key);
-    const insisted = matchingEntries(policy, key).flatMap(({ match, rules }) =>
+export class ResolvedConfig {
+  readonly observeForSeconds: number;
+  readonly clusterRules: RuleOverrides;
+  /** Rules that are off for the cluster, and that no queue entry switches on again. */
+  readonly offEverywhere: ReadonlySet<string>;
+  /** Queues that are configured alike share one `QueueConfig`. */
+  private readonly byContent = new Map<string, QueueConfig>();
+  private readonly byQueue = new WeakMap<QueueState, { type: string; config: QueueConfig }>();
+
+  constructor(
+    readonly policy: Policy,
+    readonly cluster: string,
+  ) {
+    this.observeForSeconds = policy.clusters.find(({ name }) => name === cluster)?.observeForSeconds ?? 0;
+    this.clusterRules = clusterRules(policy, cluster);
+    const off = Object.keys(this.clusterRules).filter((id) => !this.clusterRules[id]?.enabled.value);
+    this.offEverywhere = new Set(off.filter((id) => !policy.queues.some((entry) => entry.rules[id]?.enabled.value)));
+  }
+
+  of(state: QueueState): QueueConfig {
+    const { type } = state.queue;
+    let known = this.byQueue.get(state);
+    if (known?.type !== type) this.byQueue.set(state, (known = { type, config: this.resolve(state.queue) }));
+    return known.config;
+  }
+
+  resolve({ vhost, name, type }: Omit<QueueKey, "cluster">): QueueConfig {
+    const key = { cluster: this.cluster, vhost, name, type };
+    const resolved = queuePolicy(this.policy, key);
+    const setByName = matchingEntries(this.policy, key).flatMap(({ match, rules }) =>
       match.value.name?.includes(name) ? Object.keys(rules) : [],
     );
-    const likeness = JSON.stringify([resolved, insisted]);
-    let tuning = shared.get(likeness);
-    if (!tuning) {
-      const tuned = tune(resolved.rules, insisted);
-      shared.set(likeness, (tuning = { ...resolved, tuned, watchesIdle: tuned.some(({ rule }) => rule.watchesIdle) }));
-    }
-    return tuning;
-  };
+    const content = JSON.stringify([resolved, setByName]);
+    let config = this.byContent.get(content);
+    if (!config) this.byContent.set(content, (config = queueConfig(resolved, setByName)));
+    return config;
+  }
 }

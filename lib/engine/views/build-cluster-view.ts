@@ -1,20 +1,21 @@
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
+import { blindSpotView } from "./blind-spots";
 import type { ClusterView, PublisherView } from "./cluster-view";
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
 import type { Publishers } from "@/lib/engine/observe/cluster/publishers";
 import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 
 const MOST_PUBLISHERS = 200;
 
-export function clusterView(facts: ClusterFacts): ClusterView {
+export function clusterView(facts: ClusterFacts, verdicts: ClusterView["verdicts"]): ClusterView {
   const { cluster, now, unsettled, reachability, nodes, replication, links, traffic, publishers } = facts;
-  const ratesOf = ({ ratio }: Counted) => (traffic.current && !unsettled ? ratio?.perSecond : null);
+  const ratesOf = ({ ratio }: Counted) => (reachability.overviewCurrent && !unsettled ? ratio?.perSecond : null);
   return {
     name: cluster,
     at: now,
     seenAt: reachability.seenAt,
     problem: reachability.problem,
     overview: reachability.overview,
-    blindSpots: reachability.blindSpots,
+    blindSpots: reachability.blindSpots.map(blindSpotView),
     nodes: nodes.current ? nodes.all.map(({ node }) => node) : null,
     links: links.current && links.all ? links.all.map(({ link }) => link) : null,
     replication: replication && !reachability.problem ? replication.sets : null,
@@ -23,6 +24,7 @@ export function clusterView(facts: ClusterFacts): ClusterView {
     connectionsOpenedPerSecond: ratesOf(traffic.connections)?.part ?? null,
     channelsOpenedPerSecond: ratesOf(traffic.channels)?.part ?? null,
     publishers: publishers.current ? publisherViews(publishers) : [],
+    verdicts,
   };
 }
 

@@ -1,164 +1,103 @@
-import type { ActiveAlert } from "@/lib/engine/incidents/alert-state";
-import { CORE_RULES, type ConsumerView, type CoreRule, type Gauge, type QueueView } from "./queue-view";
-import { shedding } from "@/lib/engine/rules/queue/dead-letter-rate";
-import { stuckChannels } from "@/lib/engine/rules/queue/stuck-consumer";
+import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
+import { newQueueBaselines } from "@/lib/engine/baselines/queue/state";
+import type { Baselines } from "@/lib/engine/baselines/state";
+import { remedyFor } from "@/lib/engine/diagnose/advice";
+import type { ActiveAlert, AlertState } from "@/lib/engine/incidents/alert-state";
+import type { JudgedQueue } from "@/lib/engine/incidents/queue-alerts";
+import { type Lookups, routesOf } from "@/lib/engine/observe/queue/lookups";
+import { type QueueChanges, observeAtRest } from "@/lib/engine/observe/queue/observe";
+import { ratesOf } from "@/lib/engine/observe/queue/rates";
+import { roleOf, takesFailures } from "@/lib/engine/observe/queue/role";
+import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
+import { evaluateQueue } from "@/lib/engine/rules/evaluate-queue";
+import { deadLetterShares } from "@/lib/engine/rules/queue/dead-letter-rate";
+import type { ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import type { FailureShare } from "@/lib/signals/failure-share";
-import { type Context, routesOf, tuningOf } from "@/lib/engine/observe/queue/lookups";
-import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
-import { follow } from "@/lib/engine/observe/queue/sampling";
-import type { QueueStates, QueueState } from "@/lib/engine/observe/queue/state";
-import { outlookOf } from "@/lib/engine/observe/queue/rates";
-import { roleOf, takesFailures } from "@/lib/engine/observe/queue/role";
-import { type Round, lookAt } from "@/lib/engine/observe/queue/observe";
-import type { Tuning } from "@/lib/engine/rules/resolved-config";
+import { consumerViews } from "./build-consumer-views";
+import { type ClusterVerdicts, queueVerdicts } from "./build-verdicts";
+import { STATES, gaugesOf, nearness, stateOf } from "./gauges";
+import type { QueueView } from "./queue-view";
 
-type Tracks = Record<string, ActiveAlert>;
+/** The engine's state after a step. */
+export interface ViewSources {
+  states: QueueStates;
+  lookups: Lookups;
+  baselines: Baselines;
+  config: ResolvedConfig;
+  alertState: AlertState;
+  clusterVerdicts: ClusterVerdicts;
+  now: number;
+}
 
-const STATES: readonly QueueView["state"][] = ["ok", "unknown", "pending", "warning", "critical"];
-const MOST_CONSUMER_VIEWS = 200;
-
-export function viewsOf(round: Round, queueStates: QueueStates, context: Context, cluster: string, now: number): QueueView[] {
-  const view = (memory: QueueState, facts: QueueFacts | null): QueueView => viewOf(memory, facts, queueStates, context, cluster, now);
-  const views = round.active.map(({ memory, facts }) => view(memory, facts));
-  if (round.restyled.length === 0) return views;
-  const resting = new Set(round.restyled);
-  for (const { memory } of round.active) resting.delete(memory);
-  for (const memory of round.gone) resting.delete(memory);
-  for (const memory of resting)
-    views.push(view(memory, queueStates.blindBecause === null ? restingFacts(memory, queueStates, context, now) : null));
+/** Of the queues that this step judged, and of those whose view is out of date. */
+export function queueViews(judged: JudgedQueue[], { outdated, gone }: QueueChanges, sources: ViewSources): QueueView[] {
+  const views = judged.map((queue) => viewOf(queue, sources));
+  if (outdated.length === 0) return views;
+  const atRest = new Set(outdated);
+  for (const { state } of judged) atRest.delete(state);
+  for (const state of gone) atRest.delete(state);
+  for (const state of atRest) views.push(viewOf(judgeAtRest(state, sources), sources));
   return views;
 }
 
-/** The facts of a queue that was not looked at, from a copy, so that showing it changes nothing. */
-function restingFacts(memory: QueueState, queueStates: QueueStates, context: Context, now: number): QueueFacts | null {
-  const copy = { ...memory, activity: memory.activity && structuredClone(memory.activity) };
-  const look = lookAt(memory, now, queueStates, context);
-  follow(copy, { ...look, at: now - 1000 });
-  const move = follow(copy, { ...look, broken: false });
-  return move && factsOf(copy, move, routesOf(context, memory), tuningOf(context, memory));
+function judgeAtRest(state: QueueState, { states, lookups, baselines, config: resolved, alertState, now }: ViewSources): JudgedQueue {
+  const observation = observeAtRest(state, states, lookups, now);
+  const learned = baselines.queues[state.key];
+  const facts = observation && factsOf(observation, learned ? structuredClone(learned) : newQueueBaselines());
+  const config = resolved.of(state);
+  return { state, config, facts, outcomes: evaluateQueue(facts, config, alertState.active[state.key], states.blindBecause) };
 }
 
-function stateOf(tracks: (ActiveAlert | undefined)[], known: boolean): QueueView["state"] {
-  if (!tracks.some(Boolean)) return known ? "ok" : "unknown";
-  const states: unknown[] = tracks.map((track) => track && (track.fired?.severity ?? "pending"));
-  return STATES.findLast((state) => states.includes(state)) ?? "ok";
-}
-
-/** Work that waits for a scaler or a timetable is no cause for a second look until much of the allowance has gone. */
-function isUsualWait(rule: string, { fired }: ActiveAlert, facts: QueueFacts | null): boolean {
+/** Work that waits for a scaler or a timetable does not show as pending until much of the time allowed has gone. */
+function isUsualWait(rule: string, { fired }: ActiveAlert, { facts, outcomes }: JudgedQueue): boolean {
   const absence = facts?.activity.presence.absence;
-  return (
-    rule === "no-consumers" &&
-    !fired &&
-    Boolean(facts && absence && absence.after !== "busy" && absence.waitedSeconds < facts.limits.wait * 0.6)
-  );
+  if (rule !== "no-consumers" || fired || !facts || !absence || absence.after === "busy") return false;
+  const limit = outcomes.find((outcome) => outcome.rule.id === rule)?.measure?.limit;
+  return absence.waitedSeconds < (limit ?? facts.limits.wait) * 0.6;
 }
 
-const blank = (state: Gauge["state"], note: string): Gauge => ({ state, unit: "count", value: null, warning: null, critical: null, note });
-
-function gaugeOf(id: CoreRule, facts: QueueFacts | null, { tuned }: Tuning, tracks: Tracks, blindBecause: string | null): Gauge {
-  const found = tuned.find(({ rule }) => rule.id === id);
-  if (!found?.rule.gauge) return blank("off", "switched off");
-  if (!facts) return blank(stateOf([tracks[id]], false), blindBecause ?? "the broker gave no counts");
-  const { unit, value, warning, critical, note } = found.rule.gauge(facts, found.values);
-  if (found.insisted || found.rule.roles.includes(facts.role))
-    return { state: stateOf([tracks[id]], facts.flow !== null), unit, value, warning, critical, note };
-  return { state: "off", unit, value, warning: null, critical: null, note: `not judged on a ${facts.role} queue` };
-}
-
-/** How near the nearest signal is to its threshold, from 0 to just under 1. */
-function nearness(gauges: QueueView["gauges"], facts: QueueFacts | null): number {
-  const shares = CORE_RULES.map((id) => {
-    const { value, warning, critical } = gauges[id];
-    // Full consumers with nothing behind them are merely busy.
-    const weight = id === "unacked-saturation" && !facts?.sample.ready ? 0.1 : 1;
-    return (weight * (value ?? 0)) / ((warning ?? critical) || Infinity);
-  });
-  const most = Math.max(...shares);
-  return most / (1 + most);
-}
-
-function consumerViews(facts: QueueFacts): ConsumerView[] {
-  const holds = new Map(facts.activity.channelStalls.map((hold) => [hold.channel, hold]));
-  const stuck = new Set(stuckChannels(facts));
-  const views = (facts.consumers ?? []).map(({ tag, connection, host, prefetch, manualAck, active, lag, channel }): ConsumerView => {
-    const hold = holds.get(channel ?? "");
-    const unacked = facts.clients.channels.get(channel ?? "")?.unacked ?? null;
-    const ackPerSecond = hold?.ackPerSecond ?? null;
-    const progressAt = hold ? facts.sample.at - hold.seconds * 1000 : null;
-    const label = facts.clients.connections.get(connection ?? "")?.label;
-    return {
-      tag,
-      connection: label ?? connection,
-      host,
-      prefetch,
-      manualAck,
-      active,
-      lag,
-      unacked,
-      ackPerSecond,
-      progressAt,
-      stuck: hold !== undefined && stuck.has(hold),
-    };
-  });
-  return views.sort((a, b) => Number(b.stuck) - Number(a.stuck)).slice(0, MOST_CONSUMER_VIEWS);
-}
-
-/** Configured values are listed too; whoever shows these puts the config first. */
-function learnedOf(
-  { limits, activity: { habits, presence }, role }: QueueFacts,
-  gauges: QueueView["gauges"],
-  shed: FailureShare | undefined,
-): QueueView["learned"] {
-  const learned: QueueView["learned"] = { "stuck-consumer.after": limits.hold, "depth-growth.drain_interval": limits.drainInterval };
-  const add = (name: string, value: number | null | undefined): void => {
-    if (typeof value === "number") learned[name] = value;
+/** Whoever shows these puts the config first. */
+function learnedOf(facts: QueueFacts, gauges: QueueView["gauges"], deadLetters: FailureShare | undefined): QueueView["learned"] {
+  const { limits, baselines, activity, role } = facts;
+  const learned: QueueView["learned"] = {
+    "stuck-consumer.after": limits.stall,
+    "depth-growth.drain_interval": limits.drainInterval,
+    "oldest-age.warning": limits.age,
+  };
+  const add = (name: string, value: number | null): void => {
+    if (value !== null) learned[name] = value;
   };
   add("depth-growth.warning", gauges["depth-growth"].warning);
-  add("oldest-age.warning", limits.ageWarning);
   add(takesFailures(role) ? "dead-letter-rate.per_second" : "dead-letter-rate.warning", gauges["dead-letter-rate"].warning);
-  if (shed) add("dead-letter-rate.baseline", shed.baseline);
-  else if (habits.failures) add("message-loss.baseline", habits.failures.rejected.mean + habits.failures.dropped.mean);
-  if (presence.absence) add("no-consumers.for", limits.wait);
+  if (deadLetters) add("dead-letter-rate.baseline", deadLetters.baseline);
+  else if (baselines.failures) add("message-loss.baseline", baselines.failures.rejected.mean + baselines.failures.dropped.mean);
+  if (activity.presence.absence) add("no-consumers.for", limits.wait);
   return learned;
 }
 
-const idsOf = (memories: (QueueState | null)[]): QueueId[] =>
-  [...new Set(memories)].flatMap((memory) => (memory ? [{ vhost: memory.queue.vhost, name: memory.queue.name }] : []));
+const idsOf = (states: (QueueState | null)[]): QueueId[] =>
+  [...new Set(states)].flatMap((state) => (state ? [{ vhost: state.queue.vhost, name: state.queue.name }] : []));
 
-function viewOf(
-  memory: QueueState,
-  facts: QueueFacts | null,
-  queueStates: QueueStates,
-  context: Context,
-  cluster: string,
-  now: number,
-): QueueView {
-  const { queue } = memory;
-  const tuning = tuningOf(context, memory);
-  const routes = routesOf(context, memory);
-  const tracks = context.alertState.active[memory.key] ?? {};
-  const { role, reason } = roleOf(memory, routes, tuning.role);
-  const gauge = (id: CoreRule): Gauge => gaugeOf(id, facts, tuning, tracks, queueStates.blindBecause);
-  const gauges = {
-    "depth-growth": gauge("depth-growth"),
-    "unacked-saturation": gauge("unacked-saturation"),
-    "oldest-age": gauge("oldest-age"),
-    "dead-letter-rate": gauge("dead-letter-rate"),
-  };
+function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState, clusterVerdicts, now }: ViewSources): QueueView {
+  const { facts, config } = judged;
+  const { key, queue } = judged.state;
+  const routes = routesOf(lookups, judged.state);
+  const alerts = alertState.active[key] ?? {};
+  const { role, reason } = roleOf(judged.state, routes, config.role);
+  const gauges = gaugesOf(judged, alerts);
   const state = stateOf(
-    Object.entries(tracks).map(([rule, track]) => (isUsualWait(rule, track, facts) ? undefined : track)),
+    Object.entries(alerts).map(([rule, alert]) => (isUsualWait(rule, alert, judged) ? undefined : alert)),
     facts !== null,
   );
-  const outlook = facts && outlookOf(facts);
+  const rates = facts && ratesOf(facts);
   const counted = facts?.depthOnly ? null : facts?.flow;
   const perSecond = (what: "acked" | "redelivered" | "polls"): number | null => (counted ? counted[what] / counted.seconds : null);
-  const shed = facts ? shedding(facts, {}) : [];
-  const habits = facts?.activity.habits;
-  const inPerSecond = outlook && (counted || queue.counters.publish !== null) ? outlook.inPerSecond : null;
+  const deadLetters = facts ? deadLetterShares(facts, {}) : [];
+  const perConsumerPerSecond = facts?.baselines.perConsumerPerSecond;
+  const inPerSecond = rates && (counted || queue.counters.publish !== null) ? rates.inPerSecond : null;
   // What is wrong now comes before what has always been.
-  const dormant = Object.values(tracks).every(({ alreadySo }) => alreadySo);
+  const allAlreadySo = Object.values(alerts).every(({ alreadySo }) => alreadySo);
 
   return {
     cluster,
@@ -168,40 +107,41 @@ function viewOf(
     queue,
     role,
     roleReason: reason,
-    team: tuning.team?.value ?? null,
-    runbook: tuning.runbook?.value ?? null,
+    team: config.team?.value ?? null,
+    runbook: config.runbook?.value ?? null,
     state,
-    badness: STATES.indexOf(state) + (dormant && state !== "ok" ? 0 : nearness(gauges, facts)),
+    badness: STATES.indexOf(state) + (allAlreadySo && state !== "ok" ? 0 : nearness(gauges, Boolean(facts?.sample.ready))),
     ready: facts?.sample.ready ?? null,
     unacked: facts?.sample.unacked ?? null,
     consumers: facts?.activeConsumers ?? null,
     inPerSecond,
-    outPerSecond: outlook && counted ? outlook.outPerSecond : null,
+    outPerSecond: rates && counted ? rates.outPerSecond : null,
     ackPerSecond: perSecond("acked"),
     redeliverPerSecond: perSecond("redelivered"),
     getPerSecond: perSecond("polls"),
-    messageBytes: habits?.messageBytes ?? null,
-    capacityPerSecond: habits?.perConsumerPerSecond && facts?.activeConsumers ? habits.perConsumerPerSecond * facts.activeConsumers : null,
+    messageBytes: facts?.activity.messageBytes ?? null,
+    capacityPerSecond: perConsumerPerSecond && facts?.activeConsumers ? perConsumerPerSecond * facts.activeConsumers : null,
     depthOnly: facts?.depthOnly ?? false,
     oldestAge: role === "stream" ? null : (facts?.age ?? null),
     growth: facts &&
-      outlook && {
-        netPerSecond: outlook.netPerSecond,
-        drainIntervalSeconds: facts.limits.drainInterval,
+      rates && {
+        netPerSecond: rates.netPerSecond,
+        drainIntervalSeconds: config.rules["depth-growth"]?.settings.drain_interval?.value ?? facts.limits.drainInterval,
         growingForSeconds: facts.activity.rise.seconds,
-        secondsToDrain: outlook.secondsToDrain,
-        consumersNeeded: outlook.remedy?.consumers ?? null,
+        secondsToDrain: rates.secondsToDrain,
+        consumersNeeded: remedyFor(facts, rates)?.consumers ?? null,
       },
     prefetchCeiling: facts?.ceiling === Infinity ? "unlimited" : (facts?.ceiling ?? null),
     deadLettersPerSecond: takesFailures(role)
       ? inPerSecond
-      : shed.length > 0
-        ? shed.reduce((sum, { perSecond }) => sum + perSecond, 0)
+      : deadLetters.length > 0
+        ? deadLetters.reduce((sum, { perSecond }) => sum + perSecond, 0)
         : null,
     deadLettersTo: idsOf([...routes.deadLettersTo, ...routes.errorQueues]),
     deadLettersFrom: idsOf([...routes.deadLettersFrom, routes.errorSource]),
     gauges,
-    learned: facts ? learnedOf(facts, gauges, shed[0]) : {},
-    consumerViews: facts ? consumerViews(facts) : [],
+    verdicts: Object.assign(queueVerdicts(judged, alerts, now), clusterVerdicts.bySubject.get(key)),
+    learned: facts ? learnedOf(facts, gauges, deadLetters[0]) : {},
+    consumerViews: facts ? consumerViews(facts, config) : [],
   };
 }

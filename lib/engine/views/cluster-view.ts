@@ -1,4 +1,7 @@
-import type { BlindSpot, BrokerNode, Link, Overview, Problem, QueueId } from "@/lib/rabbitmq/snapshot";
+import type { ReplicaSet } from "@/lib/engine/observe/cluster/replication";
+import type { BrokerNode, Link, Overview, Problem } from "@/lib/rabbitmq/snapshot";
+import type { BlindSpotView } from "./blind-spots";
+import type { VerdictView } from "./verdict-view";
 
 /** What the engine makes of one cluster at one time. Null means unknown. */
 export interface ClusterView {
@@ -9,7 +12,7 @@ export interface ClusterView {
   /** Why the last poll saw no queues. */
   problem: Problem | null;
   overview: Overview | null;
-  blindSpots: BlindSpot[];
+  blindSpots: BlindSpotView[];
   nodes: BrokerNode[] | null;
   links: Link[] | null;
   /** Worst first; at most 50. */
@@ -20,14 +23,8 @@ export interface ClusterView {
   channelsOpenedPerSecond: number | null;
   /** Those that are held up or go unrouted first, then the busiest; at most 200. */
   publishers: PublisherView[];
-}
-
-/** The quorum queues and streams that have the same members, and the same of them online. */
-export interface ReplicaSet {
-  members: string[];
-  online: string[];
-  queues: number;
-  examples: QueueId[];
+  /** Each cluster rule's verdict on its worst subject, by rule id. A view that an earlier release stored has none. */
+  verdicts?: Record<string, VerdictView>;
 }
 
 export interface PublisherView {

@@ -2,6 +2,7 @@ import type { Role, Severity } from "@/lib/config/policy";
 import type { Unit } from "@/lib/config/setting";
 import type { Queue, QueueId } from "@/lib/rabbitmq/snapshot";
 import type { Age } from "@/lib/signals/oldest-age";
+import type { VerdictView } from "./verdict-view";
 
 /** What the engine makes of one queue at one time. Null means unknown, or that it does not apply. */
 export interface QueueView extends QueueId {
@@ -43,6 +44,8 @@ export interface QueueView extends QueueId {
   deadLettersTo: QueueId[];
   deadLettersFrom: QueueId[];
   gauges: Record<CoreRule, Gauge>;
+  /** By rule id, for the rules that judge it. A view that an earlier release stored has none. */
+  verdicts?: Record<string, VerdictView>;
   /** Values learned for settings that the config leaves open, by "rule.setting". */
   learned: Record<string, number>;
   consumerViews: ConsumerView[];

@@ -1,5 +1,6 @@
 import type { Severity } from "@/lib/config/policy";
-import type { Alert, Diagnosis, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incidents/incident";
+import type { Alert, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incidents/incident";
+import type { Diagnosis } from "@/lib/engine/rules/description";
 import { addTo } from "@/lib/text/grouping";
 import { type Db, readTogether } from "@/lib/store/database";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";

@@ -1,4 +1,5 @@
 import type { EngineState } from "@/lib/engine/state";
+import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { batches } from "@/lib/store/rows/batches";
 import { expand } from "@/lib/store/rows/compression";
 import { type Db, readTogether } from "@/lib/store/database";
@@ -26,7 +27,7 @@ export function readCheckpoint(db: Db, cluster: string, from: number): Promise<{
     const [span] = await spansFrom(trx, cluster, from);
     if (!span) return null;
     const { checkpoint } = await trx.selectFrom("history_spans").select("checkpoint").where("id", "=", span.id).executeTakeFirstOrThrow();
-    return { at: span.from_at, state: JSON.parse(expand(checkpoint)) as EngineState };
+    return { at: span.from_at, state: upgradeState(JSON.parse(expand(checkpoint))) };
   });
 }
 

@@ -1,4 +1,5 @@
 import type { EngineState } from "@/lib/engine/state";
+import { upgradeAlertState, upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { expand } from "@/lib/store/rows/compression";
 import type { Db } from "@/lib/store/database";
 
@@ -18,6 +19,6 @@ export async function readSavedState(db: Db, cluster: string): Promise<SavedStat
     .where("engine_ledgers.cluster", "=", cluster)
     .executeTakeFirst();
   if (!row) return null;
-  const checkpoint = JSON.parse(expand(row.state)) as EngineState;
-  return { ledger: JSON.parse(row.ledger) as EngineState["alertState"], checkpoint, checkpointAt: row.at };
+  const checkpoint = upgradeState(JSON.parse(expand(row.state)));
+  return { ledger: upgradeAlertState(JSON.parse(row.ledger)), checkpoint, checkpointAt: row.at };
 }

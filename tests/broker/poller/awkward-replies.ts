@@ -91,7 +91,7 @@ export function awkwardReplies(site: Site) {
     context
       .expect(snapshot.blindSpots)
       .toMatchObject([{ hidesQueues: false, fix: running("rabbitmqctl set_user_tags tenant management monitoring") }]);
-    context.expect(snapshot.blindSpots[0].rulesOff).toContain("node-down");
+    context.expect(snapshot.blindSpots[0].missing).toContain("nodes");
     context.expect(engineFor(DEPTH_ONLY).alertsAfter(snapshot)).toEqual(["depth waiting"]);
   });
 

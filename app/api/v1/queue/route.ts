@@ -11,5 +11,5 @@ export const GET = guarded(async ({ request }): Promise<QueueDetail> => {
   const queue = readQuery(request, queueRef);
   const view = await findQueue(db, queue);
   const config = await readLoadedConfig(db);
-  return { view, rules: config ? appliedRules(config.policy, { ...queue, type: view.queue.type }, view) : [] };
+  return { view, rules: config ? appliedRules(config.policy, { ...queue, type: view.queue.type }, view, null) : [] };
 });

@@ -13,11 +13,9 @@ import {
 import type { Publisher } from "@/lib/engine/observe/cluster/publishers";
 import type { Routes } from "@/lib/engine/observe/cluster/routes";
 import { followRouting } from "./routing-loss";
-import { isCurrent } from "@/lib/engine/observe/cluster/reachability";
 
 /** The whole cluster's counters, each against its publishes. They include channels too short-lived for any poll to see. */
 export interface Traffic {
-  current: boolean;
   unroutable: Counted;
   connections: Counted;
   channels: Counted;
@@ -32,7 +30,7 @@ export interface Counted {
 
 const newCounted = (): Counted => ({ ratio: null, episodes: newEpisodes() });
 
-export const newTraffic = (): Traffic => ({ current: false, unroutable: newCounted(), connections: newCounted(), channels: newCounted() });
+export const newTraffic = (): Traffic => ({ unroutable: newCounted(), connections: newCounted(), channels: newCounted() });
 
 const LONGER_THAN_BEFORE = 1.5;
 
@@ -41,14 +39,13 @@ export function excusedSeconds({ ratio, episodes }: Counted, now: number): numbe
   return ratio?.anomaly ? LONGER_THAN_BEFORE * normalSeconds(episodes, now, (now - ratio.anomaly.since) / 1000) : 0;
 }
 
-export interface TrafficContext {
+interface TrafficContext {
   publishers: Publisher[];
   routes: Routes;
   unsettled: boolean;
 }
 
-export function observeTraffic(traffic: Traffic, overview: Snapshot["overview"], { publishers, routes, unsettled }: TrafficContext): void {
-  traffic.current = isCurrent(overview, traffic.current);
+export function learnTraffic(traffic: Traffic, overview: Snapshot["overview"], { publishers, routes, unsettled }: TrafficContext): void {
   if (overview.status !== "seen") return;
   const { at, value } = overview;
   const whole = value.published ?? 0;
@@ -82,13 +79,4 @@ function followChurn(counted: Counted, reading: Reading, unsettled: boolean): vo
   if (ended?.large) addEpisode(counted.episodes, ended.since, anomalySeconds(ended), "suspect");
   else if (ended) learnFrom(ratio, ended);
   else if (ratio.anomaly && hasBecomeNormal(ratio.anomaly, reading.at)) startAfresh(ratio);
-}
-
-/** A smaller fall may be no more than an older reply, from another node behind a load balancer. */
-const A_NODES_SHARE = 0.1;
-
-/** Whether the count of connections ever opened, a sum over the nodes that answer, has lost one of them. */
-export function totalsFell({ connections }: Traffic, overview: Snapshot["overview"]): boolean {
-  const before = connections.ratio?.partTotal ?? 0;
-  return overview.status === "seen" && (overview.value.connectionsOpened ?? Infinity) < before * (1 - A_NODES_SHARE);
 }

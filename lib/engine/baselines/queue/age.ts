@@ -1,10 +1,11 @@
+/** A held or redelivered message counts as the oldest only where that is unusual for the queue, so the age rests on baselines. */
+import type { Observation } from "@/lib/engine/observe/queue/observation";
+import type { Activity } from "@/lib/engine/observe/queue/state";
 import type { AckStall } from "@/lib/signals/ack-stall";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
-import type { QueueFacts } from "./facts";
-import type { Activity } from "@/lib/engine/observe/queue/state";
-
-type Evidence = Omit<QueueFacts, "age">;
+import type { Limits } from "./limits";
+import type { QueueBaselines } from "./state";
 
 const SHORTEST_LOOP_SECONDS = 15;
 
@@ -14,34 +15,38 @@ function byDepthAlone(inOrder: Age, { standingSeconds }: Activity): Age {
   return { ...inOrder, seconds, low: 0 };
 }
 
-function stragglerAge({ activity, clients: { sharedChannels }, limits }: Evidence, inOrder: Age): Age | null {
-  const { stall, channelStalls, loopSeconds, habits } = activity;
+function stragglerAge(
+  { activity, clients: { sharedChannels }, ageInOrder: inOrder }: Observation,
+  { loopSeconds }: QueueBaselines,
+  limits: Limits,
+): Age | null {
+  const { stall, channelStalls } = activity;
   let longest: AckStall = stall;
   for (const other of channelStalls) if (other.seconds > longest.seconds && !sharedChannels.has(other.channel)) longest = other;
-  if (habits.schedules) return null;
+  if (activity.holdsScheduledWork) return null;
   if (loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
     // Many messages that are each retried once look just like one that is retried for ever.
     return { ...ageOfStraggler(loopSeconds, 0, "redelivery"), low: Math.min(loopSeconds, inOrder.low) };
   }
   // A job of the usual length keeps its place in the order, more or less.
-  const overtaken = longest.seconds > Math.min(inOrder.seconds, limits.consumerHold);
+  const overtaken = longest.seconds > Math.min(inOrder.seconds, limits.consumerStall);
   return overtaken ? ageOfStraggler(longest.seconds, longest.seenFromStart ? longest.waitedSeconds : null, "stuck-consumer") : null;
 }
 
 /** The age of the oldest message that is waiting or held, from the best evidence that there is. */
-export function oldestAge(evidence: Evidence, inOrder: Age): Age {
-  const { queue, activity, sample, depthOnly } = evidence;
+export function oldestAge(observation: Observation, baselines: QueueBaselines, limits: Limits): Age {
+  const { queue, activity, sample, depthOnly, ageInOrder: inOrder } = observation;
   if (inOrder.source === "empty") return inOrder;
   if (depthOnly) return byDepthAlone(inOrder, activity);
   const { ttlSeconds, maxPriority } = queue.settings;
   let age = inOrder;
   // Messages that are held until they are due are not late.
-  if (activity.habits.schedules) age = cappedAge(age, activity.readySeconds + STATISTICS_LAG_SECONDS);
+  if (activity.holdsScheduledWork) age = cappedAge(age, activity.readySeconds + STATISTICS_LAG_SECONDS);
   // A low priority can have been passed over for as long as anything has waited.
   if (maxPriority && age.high !== null) age = { ...age, high: Math.max(age.high, activity.readySeconds + STATISTICS_LAG_SECONDS) };
   if (ttlSeconds !== null && sample.unacked === 0) age = cappedAge(age, ttlSeconds);
 
-  const straggler = stragglerAge(evidence, inOrder);
+  const straggler = stragglerAge(observation, baselines, limits);
   if (straggler && straggler.seconds > (age.high ?? age.seconds + STATISTICS_LAG_SECONDS)) return straggler;
   return (queue.headTimestampSeconds !== null && ageByTimestamp(queue.headTimestampSeconds, age, sample.at)) || age;
 }

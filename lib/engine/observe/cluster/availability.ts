@@ -22,7 +22,7 @@ export interface Impaired extends QueueId {
 }
 
 /** A queue's `online` and `state` trail its nodes by 10 s or more, and by longer while a member catches up. */
-const LAG_SECONDS = 45;
+const MEMBERSHIP_LAG_SECONDS = 45;
 
 interface Members {
   lost: string[];
@@ -49,9 +49,9 @@ export function observeAvailability(availability: Availability, part: Snapshot["
   const members: Members = {
     lost: lostNodes(nodes).map(({ node }) => node.name),
     justBack: nodes.all
-      .filter(({ lostAt, changedAt }) => lostAt === null && within(LAG_SECONDS, changedAt, at))
+      .filter(({ lostAt, changedAt }) => lostAt === null && within(MEMBERSHIP_LAG_SECONDS, changedAt, at))
       .map(({ node }) => node.name),
-    settled: !within(LAG_SECONDS, nodes.changedAt, at),
+    settled: !within(MEMBERSHIP_LAG_SECONDS, nodes.changedAt, at),
   };
   const known = new Map(availability.impaired.map((queue) => [keyOf(queue.vhost, queue.name), queue]));
   const impaired: Impaired[] = [];

@@ -1,7 +1,5 @@
 import type { Channel, Connection, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { type RatioBaseline, newRatioBaseline } from "@/lib/signals/ratio-baseline";
-import type { Routes } from "./routes";
-import { followRouting } from "@/lib/engine/baselines/cluster/routing-loss";
 import { isCurrent } from "./reachability";
 
 export interface Publishers {
@@ -26,6 +24,7 @@ export interface Publisher extends OfChannel {
   movedAt: number | null;
   /** Since when it has had unconfirmed publishes and no confirm. */
   waitingSince: number | null;
+  /** Created here, and moved on by the baselines stage. */
   unroutable: RatioBaseline;
 }
 
@@ -44,10 +43,10 @@ export const newPublishers = (): Publishers => ({
 export const publisherName = ({ label, host, name }: Pick<Publisher, "label" | "host" | "name">): string =>
   label === null ? name : host === null ? label : `${label} on ${host}`;
 
-export function observePublishers(publishers: Publishers, { channels, connections }: Snapshot, routes: Routes): void {
+export function observePublishers(publishers: Publishers, { channels, connections }: Snapshot): void {
   publishers.current = isCurrent(channels, publishers.current);
   publishers.blockedCurrent = isCurrent(connections, publishers.blockedCurrent);
-  if (channels.status === "seen") followChannels(publishers, channels.value, channels.at, routes);
+  if (channels.status === "seen") followChannels(publishers, channels.value, channels.at);
   if (connections.status !== "seen") return;
   publishers.blocked = connections.value.filter(({ blocked }) => blocked);
   if (publishers.all.length === 0) return;
@@ -56,7 +55,7 @@ export function observePublishers(publishers: Publishers, { channels, connection
   for (const publisher of publishers.all) publisher.label ??= labels.get(publisher.connection) ?? null;
 }
 
-function followChannels(publishers: Publishers, channels: Channel[], at: number, routes: Routes): void {
+function followChannels(publishers: Publishers, channels: Channel[], at: number): void {
   publishers.firstReadAt ??= at;
   if (publishers.all.length === 0 && channels.every(({ publish }) => publish === null)) return;
   const known = new Map<string, Publisher>();
@@ -72,7 +71,6 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number,
         if (publisher.movedAt !== null) shortestGapSeconds = Math.min(shortestGapSeconds, (at - publisher.movedAt) / 1000);
         publisher.movedAt = at;
       }
-      followRouting(publisher.unroutable, reading, routes, channel.vhost);
       followConfirms(publisher, channel, at);
     }
     if (publisher) publishers.all.push(publisher);

@@ -8,7 +8,9 @@ export interface Reachability {
   problem: Problem | null;
   /** Since when no request at all has been answered. */
   unreachableSince: number | null;
+  /** As last seen, and whether that still stands. */
   overview: Overview | null;
+  overviewCurrent: boolean;
   blindSpots: BlindSpot[];
 }
 
@@ -17,6 +19,7 @@ export const newReachability = (): Reachability => ({
   problem: null,
   unreachableSince: null,
   overview: null,
+  overviewCurrent: false,
   blindSpots: [],
 });
 
@@ -25,6 +28,7 @@ export function observeReachability(reachability: Reachability, snapshot: Snapsh
   if (queues.status === "seen") reachability.seenAt = queues.at;
   if (queues.status !== "not-asked") reachability.problem = queues.status === "failed" ? queues.problem : null;
   if (overview.status === "seen") reachability.overview = overview.value;
+  reachability.overviewCurrent = isCurrent(overview, reachability.overviewCurrent);
   reachability.blindSpots = snapshot.blindSpots;
 
   const answered = [overview, queues, nodes, channels, connections, consumers].some(({ status }) => status === "seen");

@@ -1,5 +1,4 @@
-import type { ReplicaSet } from "@/lib/engine/views/cluster-view";
-import type { Snapshot } from "@/lib/rabbitmq/snapshot";
+import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { type Nodes, lostNodes, within } from "./nodes";
 
 /** Where the quorum queues and streams live. It is only shown, so it is worked out seldom. */
@@ -8,13 +7,21 @@ export interface Replication {
   sets: ReplicaSet[];
 }
 
-const FRESH_SECONDS = { settled: 30, afterChange: 60 };
+/** The quorum queues and streams that have the same members, and the same of them online. */
+export interface ReplicaSet {
+  members: string[];
+  online: string[];
+  queues: number;
+  examples: QueueId[];
+}
+
+const FRESH_SECONDS = { usually: 30, afterChange: 60 };
 const MOST = { sets: 50, examples: 3 };
 
 export function replicationOf(before: Replication | null, part: Snapshot["queues"], nodes: Nodes): Replication | null {
   if (part.status !== "seen" || !part.value.complete) return before;
   const { at } = part;
-  if (before && within(FRESH_SECONDS.settled, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
+  if (before && within(FRESH_SECONDS.usually, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
   const lost = lostNodes(nodes).map(({ node }) => node.name);
   const digits = new Map<string, number>();
   const sets = new Map<number, ReplicaSet>();

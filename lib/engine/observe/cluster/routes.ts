@@ -43,7 +43,7 @@ export function observeRoutes(routes: Routes, { queues, topology }: Snapshot): v
   }
 }
 
-/** To be called once the anomalies have had their say, so that a spell in which Thump saw nothing forgets nothing. */
+/** Call after anomaly detection, so that a gap in polling does not forget a binding that is still to be blamed. */
 export function forgetLost(routes: Routes, now: number): void {
   if (routes.lost.length > 0) routes.lost = routes.lost.filter(({ missedAt, blamedAt }) => now - (blamedAt ?? missedAt) < BLAME_MS.binding);
 }

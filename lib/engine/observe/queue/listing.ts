@@ -8,15 +8,15 @@ function latest<Value>(part: Part<Value>, before: Value | null): Value | null {
 }
 
 /** Keeps the parts that the queues are judged with. Gives whether there is a new topology. */
-export function noteParts(queueStates: QueueStates, snapshot: Snapshot): boolean {
-  queueStates.consumers = latest(snapshot.consumers, queueStates.consumers);
-  queueStates.channels = latest(snapshot.channels, queueStates.channels);
-  if (snapshot.channels.status === "seen") queueStates.channelsAt = snapshot.channels.at;
+export function keepParts(states: QueueStates, snapshot: Snapshot): boolean {
+  states.consumers = latest(snapshot.consumers, states.consumers);
+  states.channels = latest(snapshot.channels, states.channels);
+  if (snapshot.channels.status === "seen") states.channelsAt = snapshot.channels.at;
   // Protocols and bindings hardly change, so the last known ones beat none.
-  queueStates.connections = latest(snapshot.connections, queueStates.connections) ?? queueStates.connections;
-  const before = queueStates.topology;
-  queueStates.topology = latest(snapshot.topology, before) ?? before;
-  return queueStates.topology !== before;
+  states.connections = latest(snapshot.connections, states.connections) ?? states.connections;
+  const before = states.topology;
+  states.topology = latest(snapshot.topology, before) ?? before;
+  return states.topology !== before;
 }
 
 export function sameRouting(a: Queue, b: Queue): boolean {
@@ -34,7 +34,7 @@ export function sameCounts(a: Queue, b: Queue): boolean {
   return a === b || (a.ready === b.ready && a.unacked === b.unacked && a.consumers === b.consumers && sameCounters(a.counters, b.counters));
 }
 
-export function sameMakeUp(a: Queue, b: Queue): boolean {
+export function sameDefinition(a: Queue, b: Queue): boolean {
   return (
     a === b ||
     (a.state === b.state &&
@@ -48,19 +48,14 @@ export function sameMakeUp(a: Queue, b: Queue): boolean {
 const LISTINGS_TO_BE_GONE = 2;
 
 /** Forgets the queues that two complete listings in a row have lacked, and gives them. */
-export function forgetAbsent(
-  queueStates: QueueStates,
-  { complete, rows }: QueueListing,
-  { blindSpots }: Snapshot,
-  at: number,
-): QueueState[] {
-  if (!complete || rows.length === queueStates.queueCount) return [];
+export function forgetAbsent(states: QueueStates, { complete, rows }: QueueListing, { blindSpots }: Snapshot, at: number): QueueState[] {
+  if (!complete || rows.length === states.queueCount) return [];
   // A vhost that Thump has can no longer see lists as empty.
   const visible = blindSpots.some(({ hidesQueues }) => hidesQueues) ? new Set(rows.map(({ vhost }) => vhost)) : null;
-  const gone = Object.values(queueStates.queues).filter(
-    (memory) => memory.listedAt !== at && (visible?.has(memory.queue.vhost) ?? true) && ++memory.absences >= LISTINGS_TO_BE_GONE,
+  const gone = Object.values(states.queues).filter(
+    (state) => state.listedAt !== at && (visible?.has(state.queue.vhost) ?? true) && ++state.absences >= LISTINGS_TO_BE_GONE,
   );
-  for (const { key } of gone) delete queueStates.queues[key];
-  queueStates.queueCount -= gone.length;
+  for (const { key } of gone) delete states.queues[key];
+  states.queueCount -= gone.length;
   return gone;
 }

@@ -1,147 +1,143 @@
+/** Takes one poll into the queue states. */
 import type { Queue, QueueListing, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
-import { clientsOf, consumersOf } from "./clients";
-import { type Context, reroute, routesOf, tuningOf } from "./lookups";
-import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
-import { type Look, type Move, follow } from "./sampling";
-import { learnIdleness } from "@/lib/engine/baselines/queue/learn";
-import { learnFrom } from "@/lib/engine/baselines/queue/update";
-import { forgetAbsent, noteParts, sameCounts, sameMakeUp, sameRouting } from "./listing";
-import type { QueueStates, QueueState } from "./state";
-import { situationOf } from "@/lib/engine/incidents/status";
+import { clientsOf } from "./clients";
+import { forgetAbsent, keepParts, sameCounts, sameDefinition, sameRouting } from "./listing";
+import { type Lookups, routesOf, updateRoutes } from "./lookups";
+import { type Observation, observationOf } from "./observation";
+import { sampleQueue } from "./sampling";
+import type { QueueState, QueueStates } from "./state";
 
-/** What one poll did to a cluster's queues. */
-export interface Round {
+export interface QueueChanges {
   /** Those that need judging. */
-  active: Turn[];
+  active: ActiveQueue[];
   /** Those whose view is out of date, whether or not they need judging. One may be there twice, or be gone. */
-  restyled: QueueState[];
+  outdated: QueueState[];
   gone: QueueState[];
-  /** Dead-letter routes may have changed. */
-  rerouted: boolean;
 }
 
-interface Turn {
-  memory: QueueState;
-  /** Both stay null where the broker gave no counts. */
-  move: Move | null;
-  facts: QueueFacts | null;
+interface ActiveQueue {
+  state: QueueState;
+  idleSeconds: number;
+  /** Null where the broker gave no counts. */
+  observation: Observation | null;
 }
 
-export function lookAt(memory: QueueState, at: number, queueStates: QueueStates, context: Context): Look {
-  return {
-    at,
-    broken: (memory.activity?.window.samples.at(-1)?.at ?? at) <= queueStates.brokenAt,
-    takesDeadLetters: routesOf(context, memory).deadLettersFrom.length > 0,
-    consumers: consumersOf(context.clients, memory),
-    clients: context.clients,
-    situation: situationOf(context.alertState, memory.key),
-  };
+export interface ObserveOptions {
+  lookups: Lookups;
+  /** Whether to sample a queue even while it is empty and unchanged. */
+  isWatched(state: QueueState): boolean;
+  /** The cluster's totals cannot be trusted, so no queue is sampled. */
+  unsettled: boolean;
+  now: number;
 }
 
-/** Empty, unchanged for as long as a window lasts, and with nothing that could breach: such a queue costs next to nothing. */
-function isIdle(memory: QueueState, context: Context): boolean {
-  const { queue, activity, changedAt, listedAt } = memory;
+/** The work in progress on one poll. */
+interface Pass extends QueueChanges {
+  states: QueueStates;
+  options: ObserveOptions;
+  routesChanged: boolean;
+}
+
+/** Empty and unchanged for as long as a window lasts. Such a queue is not sampled, and costs next to nothing. */
+function isIdle({ queue, activity, changedAt, listedAt }: QueueState): boolean {
   const empty = queue.type === "stream" ? !queue.consumers : queue.ready === 0 && queue.unacked === 0;
-  const settled = !activity || listedAt - changedAt > WINDOW_SECONDS * 1000;
-  return empty && settled && !context.alertState.active[memory.key] && !tuningOf(context, memory).watchesIdle;
+  return empty && (!activity || listedAt - changedAt > WINDOW_SECONDS * 1000);
 }
 
-/** Gives an idle queue a sample from when it was last listed, so that what has changed since is a flow like any other. */
-function wake(memory: QueueState, queueStates: QueueStates, context: Context): void {
-  const sampledAt = memory.activity?.window.samples.at(-1)?.at;
-  if (sampledAt === memory.listedAt) return;
-  const move = follow(memory, lookAt(memory, memory.listedAt, queueStates, context));
-  if (move && !move.flow) learnIdleness(move.activity, (memory.listedAt - (sampledAt ?? memory.changedAt)) / 1000);
+/** Samples an idle queue as it was when last listed, so that what has changed since is a flow like any other. Gives how long it was idle. */
+function endIdleness(state: QueueState, { states, options }: Pass): number {
+  const sampledAt = state.activity?.window.samples.at(-1)?.at;
+  if (sampledAt === state.listedAt || !sampleQueue(state, state.listedAt, states.brokenAt, options.lookups)) return 0;
+  return (state.listedAt - (sampledAt ?? state.changedAt)) / 1000;
 }
 
-function memoryOf(row: Queue, at: number, queueStates: QueueStates, round: Round): QueueState {
+function stateOf(row: Queue, at: number, pass: Pass): QueueState {
+  const { states } = pass;
   const key = queueKey(row);
-  const known = queueStates.queues[key];
+  const known = states.queues[key];
   if (known) return known;
-  const predatesThump = queueStates.connectedAt === null;
-  const memory = (queueStates.queues[key] = {
-    key,
-    queue: row,
-    predatesThump,
-    listedAt: at - 1,
-    changedAt: at,
-    absences: 0,
-    activity: null,
-  });
-  queueStates.queueCount++;
-  round.rerouted ||= !row.settings.exclusive;
-  round.restyled.push(memory);
-  return memory;
+  const predatesThump = states.connectedAt === null;
+  const state = (states.queues[key] = { key, queue: row, predatesThump, listedAt: at - 1, changedAt: at, absences: 0, activity: null });
+  states.queueCount++;
+  pass.routesChanged ||= !row.settings.exclusive;
+  pass.outdated.push(state);
+  return state;
 }
 
-function takeRow(memory: QueueState, row: Queue, at: number, queueStates: QueueStates, context: Context, round: Round): void {
-  const before = memory.queue;
-  if (memory.absences > 0 || !sameMakeUp(before, row)) {
-    round.restyled.push(memory);
-    round.rerouted ||= !sameRouting(before, row);
-    if (before.type !== row.type) context.tunings.delete(memory);
+function takeRow(state: QueueState, row: Queue, at: number, pass: Pass): void {
+  const before = state.queue;
+  if (state.absences > 0 || !sameDefinition(before, row)) {
+    pass.outdated.push(state);
+    pass.routesChanged ||= !sameRouting(before, row);
   }
-  const idle = isIdle(memory, context);
+  const idle = isIdle(state) && !pass.options.isWatched(state);
   const changed = !sameCounts(before, row);
-  if (idle && changed) wake(memory, queueStates, context);
-  if (changed) memory.changedAt = at;
-  if (changed || !idle) round.active.push({ memory, move: null, facts: null });
-  memory.queue = row;
-  memory.listedAt = at;
-  memory.absences = 0;
+  if (changed || !idle) pass.active.push({ state, idleSeconds: idle ? endIdleness(state, pass) : 0, observation: null });
+  if (changed) state.changedAt = at;
+  state.queue = row;
+  state.listedAt = at;
+  state.absences = 0;
 }
 
-function takeListing({ rows, complete }: QueueListing, at: number, queueStates: QueueStates, context: Context, round: Round): void {
+function takeListing({ rows, complete }: QueueListing, at: number, pass: Pass): void {
+  const { order } = pass.options.lookups;
   rows.forEach((row, index) => {
-    const inPlace = context.order[index];
+    const inPlace = order[index];
     const same = inPlace?.absences === 0 && inPlace.queue.name === row.name && inPlace.queue.vhost === row.vhost;
-    const memory = same ? inPlace : memoryOf(row, at, queueStates, round);
-    if (complete) context.order[index] = memory;
-    if (memory.listedAt !== at) takeRow(memory, row, at, queueStates, context, round);
+    const state = same ? inPlace : stateOf(row, at, pass);
+    if (complete) order[index] = state;
+    if (state.listedAt !== at) takeRow(state, row, at, pass);
   });
 }
 
-function lookAtActive({ active }: Round, at: number, queueStates: QueueStates, context: Context): void {
-  for (const turn of active) turn.move = follow(turn.memory, lookAt(turn.memory, at, queueStates, context));
+function observeActive({ active, states, options: { lookups } }: Pass, at: number): void {
+  const samples = active.map(({ state }) => sampleQueue(state, at, states.brokenAt, lookups));
   // What is published to an error queue is its source's failures.
-  for (const { memory, move } of active) {
-    const sample = routesOf(context, memory).errorSource?.activity?.window.samples.at(-1);
-    if (sample) sample.errored += move?.flow?.published ?? 0;
-  }
-  for (const turn of active) {
-    if (!turn.move) continue;
-    turn.facts = factsOf(turn.memory, turn.move, routesOf(context, turn.memory), tuningOf(context, turn.memory));
-    learnFrom(turn.facts, turn.move);
-  }
+  active.forEach(({ state }, index) => {
+    const ofSource = routesOf(lookups, state).errorSource?.activity?.window.samples.at(-1);
+    if (ofSource) ofSource.errored += samples[index]?.step?.flow.published ?? 0;
+  });
+  active.forEach((queue, index) => {
+    const sampled = samples[index];
+    if (sampled) queue.observation = observationOf(queue.state, sampled, queue.idleSeconds, lookups);
+  });
 }
 
 const UNSETTLED = "the cluster's totals cannot be trusted while a node hangs, leaves or returns";
 
-/** Takes a poll into the queueStates. While the cluster is `unsettled`, no queue is looked at. */
-export function takeRound(queueStates: QueueStates, snapshot: Snapshot, unsettled: boolean, context: Context, now: number): Round {
+export function observeQueues(states: QueueStates, snapshot: Snapshot, options: ObserveOptions): QueueChanges {
+  const { lookups, unsettled, now } = options;
   const blindBecause = snapshot.queues.status === "failed" ? snapshot.queues.problem.message : unsettled ? UNSETTLED : null;
-  const rerouted = noteParts(queueStates, snapshot) || !context.routes;
-  const allStale = context.fresh || (blindBecause === null) !== (queueStates.blindBecause === null);
-  const round: Round = { active: [], restyled: allStale ? Object.values(queueStates.queues) : [], gone: [], rerouted };
-  context.clients = clientsOf(queueStates, context.clients);
-  context.fresh = false;
-  queueStates.blindBecause = blindBecause;
-  if (blindBecause !== null) queueStates.brokenAt = now;
+  const isFirstPoll = !lookups.routes;
+  const routesChanged = keepParts(states, snapshot) || isFirstPoll;
+  const allOutdated = isFirstPoll || (blindBecause === null) !== (states.blindBecause === null);
+  const pass: Pass = { active: [], outdated: allOutdated ? Object.values(states.queues) : [], gone: [], states, options, routesChanged };
+  lookups.clients = clientsOf(states, lookups.clients);
+  states.blindBecause = blindBecause;
+  if (blindBecause !== null) states.brokenAt = now;
 
   const queues = snapshot.queues.status === "seen" && blindBecause === null ? snapshot.queues : null;
   if (queues) {
-    if (queueStates.source !== null && queueStates.source !== queues.source) queueStates.brokenAt = queues.at - 1;
-    queueStates.source = queues.source;
-    takeListing(queues.value, queues.at, queueStates, context, round);
-    round.gone = forgetAbsent(queueStates, queues.value, snapshot, queues.at);
-    queueStates.firstListedAt ??= now;
-    if (queues.value.complete || now - queueStates.firstListedAt > WINDOW_SECONDS * 1000) queueStates.connectedAt ??= now;
+    if (states.source !== null && states.source !== queues.source) states.brokenAt = queues.at - 1;
+    states.source = queues.source;
+    takeListing(queues.value, queues.at, pass);
+    pass.gone = forgetAbsent(states, queues.value, snapshot, queues.at);
+    states.firstListedAt ??= now;
+    if (queues.value.complete || now - states.firstListedAt > WINDOW_SECONDS * 1000) states.connectedAt ??= now;
   }
-  if (round.rerouted || round.gone.some((memory) => context.routes?.has(memory))) {
-    for (const memory of reroute(context, queueStates)) round.restyled.push(memory);
-  }
-  if (queues) lookAtActive(round, queues.at, queueStates, context);
-  return round;
+  if (pass.routesChanged || pass.gone.some(({ key }) => lookups.routes?.has(key)))
+    for (const state of updateRoutes(lookups, states)) pass.outdated.push(state);
+  if (queues) observeActive(pass, queues.at);
+  return pass;
+}
+
+/** What a queue that this poll did not sample would show if it had. It works on a copy, so showing a queue changes nothing. */
+export function observeAtRest(state: QueueState, states: QueueStates, lookups: Lookups, now: number): Observation | null {
+  if (states.blindBecause !== null) return null;
+  const copy = { ...state, activity: state.activity && structuredClone(state.activity) };
+  sampleQueue(copy, now - 1000, states.brokenAt, lookups);
+  const sampled = sampleQueue(copy, now, 0, lookups);
+  return sampled && observationOf(copy, sampled, 0, lookups);
 }

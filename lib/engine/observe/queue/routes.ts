@@ -1,5 +1,6 @@
 import type { Topology } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
+import { errorSourceName } from "@/lib/signals/queue-names";
 import type { QueueStates, QueueState } from "./state";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 
@@ -21,39 +22,32 @@ const NO_TOPOLOGY: Topology = { exchanges: [], bindings: [], mirroringPolicies: 
 /** Routes that are in doubt can fan out to every dead-letter queue in a vhost; past this many they tell nobody anything. */
 const MOST_TARGETS = 20;
 
-/** MassTransit's `orders_error` and `orders_skipped`, Spring's `error.orders`, and the usual hand-made ones. */
-const ERROR_QUEUE_OF = /^(?:(.+)[._:-](?:errors?|skipped|dlq|dead[._-]?letters?|poison|parking[._-]?lot)|error\.(.+))$/i;
-
-/** Only queues with a route are in the map. `configuredSource` gives the `source:` that the config names for a queue. */
-export function findRoutes(
-  queueStates: QueueStates,
-  configuredSource: (memory: QueueState) => string | undefined,
-): Map<QueueState, Routes> {
-  const routes = new Map<QueueState, Routes>();
-  const routesOf = (memory: QueueState): Routes => {
-    const found = routes.get(memory) ?? noRoutes();
-    routes.set(memory, found);
+/** Only queues with a route are in the map, by key. `configuredSource` gives the `source:` that the config names for a queue. */
+export function findRoutes(states: QueueStates, configuredSource: (state: QueueState) => string | undefined): Map<string, Routes> {
+  const routes = new Map<string, Routes>();
+  const routesOf = (state: QueueState): Routes => {
+    const found = routes.get(state.key) ?? noRoutes();
+    routes.set(state.key, found);
     return found;
   };
-  const topology = queueStates.topology ?? NO_TOPOLOGY;
+  const topology = states.topology ?? NO_TOPOLOGY;
 
-  for (const memory of Object.values(queueStates.queues)) {
-    const { queue } = memory;
+  for (const state of Object.values(states.queues)) {
+    const { queue } = state;
     const named = (name: string | undefined): QueueState | undefined =>
-      name === undefined || name === queue.name ? undefined : queueStates.queues[queueKey({ vhost: queue.vhost, name })];
+      name === undefined || name === queue.name ? undefined : states.queues[queueKey({ vhost: queue.vhost, name })];
 
     for (const name of deadLetterTargets(topology, queue).slice(0, MOST_TARGETS)) {
       const target = named(name);
       if (!target) continue;
-      routesOf(memory).deadLettersTo.push(target);
-      routesOf(target).deadLettersFrom.push(memory);
+      routesOf(state).deadLettersTo.push(target);
+      routesOf(target).deadLettersFrom.push(state);
     }
 
-    const hint = ERROR_QUEUE_OF.exec(queue.name);
-    const source = named(configuredSource(memory) ?? hint?.[1] ?? hint?.[2]);
+    const source = named(configuredSource(state) ?? errorSourceName(queue.name));
     if (source) {
-      routesOf(memory).errorSource = source;
-      routesOf(source).errorQueues.push(memory);
+      routesOf(state).errorSource = source;
+      routesOf(source).errorQueues.push(state);
     }
   }
   return routes;

@@ -1,14 +1,11 @@
 import type { Channel, Connection, Consumer, Queue, Source, Topology } from "@/lib/rabbitmq/snapshot";
-import { type ConsumerPresence, newConsumerPresence } from "@/lib/signals/consumer-presence";
-import { type Episodes, newEpisodes } from "@/lib/signals/episodes";
-import type { Failure } from "@/lib/signals/failure-share";
-import { type Rise, riseFrom } from "@/lib/signals/growth";
 import { type AckStall, newAckStall } from "@/lib/signals/ack-stall";
+import { type ConsumerPresence, newConsumerPresence } from "@/lib/signals/consumer-presence";
+import { type Rise, riseFrom } from "@/lib/signals/growth";
 import { type ArrivalLog, newArrivalLog } from "@/lib/signals/oldest-age";
-import { type RunningMean, newRunningMean } from "@/lib/signals/running-mean";
 import type { Window } from "@/lib/signals/window";
 
-/** All that the engine remembers of one cluster's queues. */
+/** What has been observed of one cluster's queues. */
 export interface QueueStates {
   /** When Thump first saw all its queues. */
   connectedAt: number | null;
@@ -61,95 +58,49 @@ export interface Activity {
   window: Window;
   arrivals: ArrivalLog;
   rise: Rise;
-  backlog: Backlog | null;
-  oldSpell: Spell | null;
   presence: ConsumerPresence;
+  /** Of all its consumers together. */
   stall: AckStall;
   /** One for each manual-ack consumer whose channel is known. */
   channelStalls: ChannelStall[];
   /** What it held when Thump first connected, until that has gone. */
   inherited: { depth: number; at: number } | null;
-  /** How long: something has been ready; ready has not fallen; nothing has arrived. */
+  /** How long something has been ready. */
   readySeconds: number;
+  /** How long the number that is ready has not fallen. */
   standingSeconds: number;
+  /** How long nothing has arrived. */
   silentSeconds: number;
-  /** How long: no consumer has come or gone; no alert has been pending or firing. */
+  /** How long no consumer has come or gone. */
   sameConsumersSeconds: number;
-  calmSeconds: number;
-  /** How long redeliveries have run on without a pause. */
-  loopSeconds: number;
-  habits: Habits;
+  hadConsumers: boolean;
+  /** When its consumers were last listed, one had no channel, so no counter saw its work. */
+  hasUncountedConsumer: boolean;
+  /** Polls of the broker in which `basic.get` had been called, since it last had a consumer. */
+  getsSeen: number;
+  /** Messages arrive without counting as publishes: dead letters, or a protocol with no counters. */
+  hasUncountedArrivals: boolean;
+  /** Its consumers hold messages until they are due, and raise their prefetch to match. */
+  holdsScheduledWork: boolean;
+  messageBytes: number | null;
 }
 
 export interface ChannelStall extends AckStall {
   channel: string;
-  /** The reading of the channels that it has taken in, and how long the queue has been followed since. */
+  /** When the channel's figures were read, and how long the queue has been sampled since. */
   readAt: number;
   unreadSeconds: number;
-  at: number;
   ackPerSecond: number | null;
   globalPrefetch: number | null;
 }
 
-/** From when depth rises until it is back down. */
-export interface Backlog {
-  fromDepth: number;
-  seconds: number;
-  /** How long it took to reach its peak. */
-  risingSeconds: number;
-  peak: number;
-  peakArrivalsPerSecond: number;
-  trouble: Trouble;
-}
-
-/** From when the oldest message is over a minute old until it no longer is. */
-export interface Spell {
-  seconds: number;
-  peakAgeSeconds: number;
-  trouble: Trouble;
-}
-
-/** The worst that was said of an episode: nothing, that load outran the consumers, or that something was broken. */
-export type Trouble = "none" | "load" | "fault";
-
-/** What is normal for this queue. */
-export interface Habits {
-  arrivalsPerSecond: RunningMean;
-  consumers: RunningMean;
-  /** The share of its consumers that hold a message, while acks flow. */
-  busyShare: RunningMean;
-  /** From the last time that work waited for them. */
-  perConsumerPerSecond: number | null;
-  /** Each a share of traffic; null until there has been any. */
-  failures: Record<Failure, RunningMean> | null;
-  failuresLearnedAt: number;
-  holds: Episodes;
-  holdsSeen: number;
-  waits: Episodes;
-  waitsSeen: number;
-  /** Waits after consumers left a busy queue. */
-  outages: Episodes;
-  drains: Episodes;
-  ages: Episodes;
-  hadConsumers: boolean;
-  /** Polls of the broker in which `basic.get` had been called, since it last had a consumer. */
-  getsSeen: number;
-  /** Messages arrive without counting as publishes: dead letters, or a protocol with no counters. */
-  fedUnseen: boolean;
-  /** Its consumers hold messages until they are due, and raise their prefetch to match. */
-  schedules: boolean;
-  messageBytes: number | null;
-}
-
-export function newActivity(ready: number, unacked: number, attended: boolean, inheritedAt: number | null): Activity {
+export function newActivity(ready: number, unacked: number, hasConsumers: boolean, inheritedAt: number | null): Activity {
   const depth = ready + unacked;
   return {
     window: { samples: [], counters: null },
     arrivals: newArrivalLog(),
     rise: riseFrom(depth),
-    backlog: null,
-    oldSpell: null,
-    presence: newConsumerPresence(attended),
+    presence: newConsumerPresence(hasConsumers),
     stall: newAckStall({ acked: 0, delivered: 0, unacked }, false),
     channelStalls: [],
     inherited: inheritedAt !== null && depth > 0 ? { depth, at: inheritedAt } : null,
@@ -157,27 +108,11 @@ export function newActivity(ready: number, unacked: number, attended: boolean, i
     standingSeconds: 0,
     silentSeconds: 0,
     sameConsumersSeconds: 3600,
-    calmSeconds: 0,
-    loopSeconds: 0,
-    habits: {
-      arrivalsPerSecond: newRunningMean(),
-      consumers: newRunningMean(),
-      busyShare: newRunningMean(),
-      perConsumerPerSecond: null,
-      failures: null,
-      failuresLearnedAt: 0,
-      holds: newEpisodes(),
-      holdsSeen: 0,
-      waits: newEpisodes(),
-      waitsSeen: 0,
-      outages: newEpisodes(),
-      drains: newEpisodes(),
-      ages: newEpisodes(),
-      hadConsumers: false,
-      getsSeen: 0,
-      fedUnseen: false,
-      schedules: false,
-      messageBytes: null,
-    },
+    hadConsumers: false,
+    hasUncountedConsumer: false,
+    getsSeen: 0,
+    hasUncountedArrivals: false,
+    holdsScheduledWork: false,
+    messageBytes: null,
   };
 }

@@ -1,8 +1,9 @@
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
-import { type Breach, type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
+import { type ClusterRuleInput, type Finding, defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
+import { sentence } from "@/lib/engine/rules/description";
+import { anyOf, breach, durations, type BreachOptions } from "@/lib/engine/rules/verdict";
 import type { BlindSpot } from "@/lib/rabbitmq/snapshot";
 import { list } from "@/lib/text/quantities";
-import { defineClusterRule, sentence, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** A busy broker fails a listing now and then. */
 const FAILING_SECONDS = 60;
@@ -11,20 +12,30 @@ export const blindSpot = defineClusterRule({
   id: "blind-spot",
   scope: "cluster",
   about: "The broker answers, but some or all of its queues go unwatched.",
-  settings: holds(15, 30),
-  judge(facts) {
-    const { unreachableSince, problem, blindSpots } = facts.reachability;
-    if (unreachableSince !== null) return unknown("the broker cannot be reached");
+  quantity: "Reasons that queues go unwatched",
+  clearBecause: "every queue is watched",
+  needs: ["answers"],
+  uses: ["overview"],
+  settings: durations(15, 30),
+  measure: ({ reachability: { blindSpots, problem } }) =>
+    anyOf(blindSpots.filter(({ hidesQueues }) => hidesQueues).length || Number(problem !== null)),
+  judge(facts, input) {
+    const { problem, blindSpots } = facts.reachability;
     const hiding = blindSpots.filter(({ hidesQueues }) => hidesQueues);
-    if (hiding.length > 0) return [finding(hiding, facts, problem?.kind === "too-large" ? { holdSeconds: 0 } : {})];
+    if (hiding.length > 0) return [finding(hiding, facts, input, problem?.kind === "too-large" ? { forSeconds: 0 } : {})];
     if (!problem) return [];
-    return [finding([{ ...problem, rulesOff: [] }], facts, { holdSeconds: problem.kind === "too-large" ? 0 : FAILING_SECONDS })];
+    return [finding([problem], facts, input, { forSeconds: problem.kind === "too-large" ? 0 : FAILING_SECONDS })];
   },
 });
 
-function finding(spots: Pick<BlindSpot, "message" | "fix" | "rulesOff">[], facts: ClusterFacts, more: Partial<Breach>): Finding {
+function finding(
+  spots: Pick<BlindSpot, "message" | "fix" | "missing">[],
+  facts: ClusterFacts,
+  { rulesNeeding }: Pick<ClusterRuleInput<never>, "rulesNeeding">,
+  more: BreachOptions,
+): Finding {
   const describe = () => {
-    const rulesOff = [...new Set(spots.flatMap((spot) => spot.rulesOff))];
+    const rulesOff = rulesNeeding(spots.flatMap(({ missing = [] }) => missing));
     return {
       cause: "blind-spot",
       title: `Thump cannot watch every queue on ${facts.cluster}`,

@@ -1,7 +1,8 @@
 import { setting } from "@/lib/config/setting";
-import { breach, clear, holds } from "@/lib/engine/rules/verdict";
+import { defineClusterRule, secondsSince, wholeCluster } from "@/lib/engine/rules/cluster-rule";
+import { sentence } from "@/lib/engine/rules/description";
+import { breach, durations } from "@/lib/engine/rules/verdict";
 import { duration } from "@/lib/text/quantities";
-import { defineClusterRule, secondsSince, sentence, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** One hung node makes every node's replies hang, until the poller has found out which it is. */
 const FIND_HUNG_NODE_SECONDS = 20;
@@ -10,13 +11,22 @@ export const clusterUnreachable = defineClusterRule({
   id: "cluster-unreachable",
   scope: "cluster",
   about: "The broker answers none of Thump's requests, so nothing on it is watched.",
+  quantity: "Unreachable for",
+  clearBecause: "the broker answers",
+  needs: [],
   settings: {
-    ...holds(15, 10),
+    ...durations(15, 10),
     critical_after: setting("duration", 120, "With one URL for several nodes, how long it is only a warning: that node may be restarting."),
   },
-  judge(facts, { critical_after }) {
+  measure: (facts, { values }) => ({
+    unit: "duration",
+    value: secondsSince(facts.reachability.unreachableSince ?? facts.now, facts),
+    limit: values.for,
+    setting: "for",
+  }),
+  judge(facts, { values: { critical_after } }) {
     const { unreachableSince, problem, seenAt } = facts.reachability;
-    if (unreachableSince === null || !problem) return clear();
+    if (unreachableSince === null || !problem) return [];
     const seconds = secondsSince(unreachableSince, facts);
     const mayBeOneNode = facts.nodes.all.length > 1 && problem.addressesTried === undefined && seconds < critical_after;
     const history =
@@ -30,8 +40,7 @@ export const clusterUnreachable = defineClusterRule({
       figures: [{ label: "Unreachable for", value: duration(seconds) }],
     });
     const mayBeOneHung = problem.kind === "timeout" && facts.nodes.all.length > 1;
-    const verdict = breach(mayBeOneNode ? "warning" : "critical", describe, mayBeOneHung ? { holdSeconds: FIND_HUNG_NODE_SECONDS } : {});
+    const verdict = breach(mayBeOneNode ? "warning" : "critical", describe, mayBeOneHung ? { forSeconds: FIND_HUNG_NODE_SECONDS } : {});
     return [{ subject: wholeCluster(facts), verdict }];
   },
-  explains: (_own, { rule }) => rule === "blind-spot" || rule === "node-down" || rule === "partition",
 });

@@ -1,34 +1,44 @@
 import { setting } from "@/lib/config/setting";
-import { keyOf } from "@/lib/text/keys";
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
 import { type Publisher, publisherName } from "@/lib/engine/observe/cluster/publishers";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import { type Finding, defineClusterRule } from "@/lib/engine/rules/cluster-rule";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import { breach, durations } from "@/lib/engine/rules/verdict";
+import { keyOf } from "@/lib/text/keys";
 import { count, duration, list, percent, plural } from "@/lib/text/quantities";
-import { defineClusterRule } from "@/lib/engine/rules/cluster-rule";
 
 const NEAR_WINDOW = 0.9;
 /** Two rounds of statistics and a poll's jitter: until then, a count that stands still may only be old. */
 const staleSeconds = (refreshSeconds: number): number => 2 * refreshSeconds + 2;
 
+const waitedSeconds = ({ waitingSince, unroutable }: Publisher): number => (unroutable.at - (waitingSince ?? unroutable.at)) / 1000;
+
 export const confirmsStalled = defineClusterRule({
   id: "confirms-stalled",
   scope: "cluster",
   about: "A channel has unconfirmed publishes and gets no confirm, or is near its confirm window.",
+  quantity: "Longest wait for a confirm",
+  clearBecause: "every publisher gets its confirms",
+  needs: ["channels"],
   settings: {
-    ...holds(10, 20),
+    ...durations(10, 20),
     window: setting("count", null, `How many publishes a channel may leave unconfirmed. It warns at ${percent(NEAR_WINDOW)} of this.`),
   },
-  judge(facts, { window }) {
-    const { current, all, refreshSeconds } = facts.publishers;
-    if (!current) return unknown("the broker does not list its channels");
+  measure: ({ publishers: { all, refreshSeconds } }) => ({
+    unit: "duration",
+    value: all.reduce((most, publisher) => Math.max(most, waitedSeconds(publisher)), 0),
+    limit: staleSeconds(refreshSeconds),
+    learnedFrom: "how often the broker renews a channel's figures",
+  }),
+  judge(facts, { values: { window } }) {
+    const { all, refreshSeconds } = facts.publishers;
     // One finding for all of a client's channels, and the same one after it reconnects.
     const findings = new Map<string, Finding>();
     for (const publisher of all) {
       const { vhost, waitingSince, unconfirmed } = publisher;
       if (waitingSince === null) continue;
-      const seconds = (publisher.unroutable.at - waitingSince) / 1000;
+      const seconds = waitedSeconds(publisher);
       const stalled = seconds >= staleSeconds(refreshSeconds);
       const full = window !== null && (unconfirmed ?? 0) >= window * NEAR_WINDOW;
       // A lost node's channels are listed for a while yet, with their last figures.
@@ -44,7 +54,6 @@ export const confirmsStalled = defineClusterRule({
     }
     return [...findings.values()];
   },
-  explains: (own, { rule, subject }) => rule === "confirms-stalled" || (rule === "queue-silent" && subject.vhost === own.vhost),
 });
 
 /** It has stood idle since before Thump first connected, and no queue or node is in trouble. */

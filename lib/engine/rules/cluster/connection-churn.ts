@@ -1,28 +1,34 @@
 import { setting } from "@/lib/config/setting";
 import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
+import { type Diagnosis, usualRate } from "@/lib/engine/rules/description";
+import { breach, durations } from "@/lib/engine/rules/verdict";
 import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import { rate } from "@/lib/text/quantities";
-import { defineClusterRule, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** Outlasts the rush of clients that reconnect after a deploy. */
-const HOLD_SECONDS = 120;
+const FOR_SECONDS = 120;
 
 export const connectionChurn = defineClusterRule({
   id: "connection-churn",
   scope: "cluster",
   about: "Connections or channels have started to open about as often as messages are published.",
+  quantity: "Connections or channels opened",
+  clearBecause: "they open no more often than usual, or far less often than messages are published",
+  needs: ["overview", "settled"],
   settings: {
-    ...holds(HOLD_SECONDS, 60),
+    ...durations(FOR_SECONDS, 60),
     at_least: setting("rate", 5, "Fewer openings than this never count."),
     share: setting("share", 0.5, "Openings as a share of publishes, from which they count."),
     warning: setting("rate", null, "The rate of openings at which it fires, in place of the two above and of what is learned."),
   },
-  judge(facts, { at_least, share, warning }, firing) {
+  measure({ traffic: { connections, channels } }, { values: { at_least, share, warning } }) {
+    const value = Math.max(connections.ratio?.perSecond?.part ?? 0, channels.ratio?.perSecond?.part ?? 0);
+    const limit = warning ?? Math.max(at_least, (connections.ratio?.perSecond?.whole ?? 0) * share);
+    return { unit: "rate", value, limit, setting: warning !== null ? "warning" : limit === at_least ? "at_least" : "share" };
+  },
+  judge(facts, { values: { at_least, share, warning }, firing }) {
     const { traffic } = facts;
-    if (!traffic.current) return unknown("the broker gives no count of connections opened");
-    if (facts.unsettled) return unknown("the cluster's totals have not settled");
     const subject = wholeCluster(facts);
     const leeway = firing(subject) ? 0.5 : 1;
     for (const noun of ["connections", "channels"] as const) {
@@ -31,10 +37,10 @@ export const connectionChurn = defineClusterRule({
       const { part: opened, whole: published } = ratio.perSecond;
       const bar = warning ?? (ratio.anomaly?.large ? Math.max(at_least, published * share) : Infinity);
       if (opened < bar * leeway) continue;
-      const holdSeconds = Math.max(HOLD_SECONDS, warning === null ? excusedSeconds(traffic[noun], facts.now) : 0);
-      return [{ subject, verdict: breach("warning", () => describe(noun, ratio, bar, facts.cluster), { holdSeconds }) }];
+      const forSeconds = Math.max(FOR_SECONDS, warning === null ? excusedSeconds(traffic[noun], facts.now) : 0);
+      return [{ subject, verdict: breach("warning", () => describe(noun, ratio, bar, facts.cluster), { forSeconds }) }];
     }
-    return clear();
+    return [];
   },
 });
 

@@ -1,23 +1,25 @@
 import { setting } from "@/lib/config/setting";
 import { linkName } from "@/lib/engine/observe/cluster/links";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import { type Finding, defineClusterRule, secondsSince } from "@/lib/engine/rules/cluster-rule";
+import { type Diagnosis, sentence } from "@/lib/engine/rules/description";
+import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
 import type { Link } from "@/lib/rabbitmq/snapshot";
 import { duration } from "@/lib/text/quantities";
-import { defineClusterRule, secondsSince, sentence } from "@/lib/engine/rules/cluster-rule";
-import { OF_LOST_CONSUMERS } from "./symptoms";
 
 export const linkDown = defineClusterRule({
   id: "link-down",
   scope: "cluster",
   about: "A shovel or federation link is not running.",
+  quantity: "Links down",
+  clearBecause: "every shovel and federation link is running",
+  needs: ["links"],
   settings: {
     // Links reconnect by themselves, by default every few seconds.
-    ...holds(30, 30),
+    ...durations(30, 30),
     critical_after: setting("duration", 600, "How long it may be down before it is critical."),
   },
-  judge(facts, { critical_after }) {
-    if (!facts.links.current) return unknown("the broker does not list its shovels and federation links");
+  measure: ({ links }) => anyOf(links.all?.filter(({ link }) => !link.up).length ?? 0),
+  judge(facts, { values: { critical_after } }) {
     const findings: Finding[] = [];
     for (const { link, downSince, inherited } of facts.links.all ?? []) {
       if (downSince === null) continue;
@@ -27,10 +29,6 @@ export const linkDown = defineClusterRule({
       findings.push({ subject: { kind: "link", vhost: link.vhost, name: linkName(link) }, verdict });
     }
     return findings;
-  },
-  explains(own, { rule, subject }, { links }) {
-    if (subject.vhost !== own.vhost || !(OF_LOST_CONSUMERS.has(rule) || rule === "queue-silent")) return false;
-    return links.all?.some(({ link }) => link.vhost === own.vhost && linkName(link) === own.name && link.queue === subject.name) ?? false;
   },
 });
 

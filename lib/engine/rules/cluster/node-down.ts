@@ -1,11 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { type NodeRecord, lostNodes } from "@/lib/engine/observe/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { breach, holds, unknown } from "@/lib/engine/rules/verdict";
-import { count, duration, list, plural } from "@/lib/text/quantities";
 import { ONE_NODE_GRACE_SECONDS, defineClusterRule, nodeSubject, secondsSince } from "@/lib/engine/rules/cluster-rule";
-import { followsNodeLoss } from "./symptoms";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
+import { count, duration, list, plural } from "@/lib/text/quantities";
 
 /** Counted from the last listing of queues, since it takes the poller some polls to find out which node hangs. */
 const HANG_SECONDS = 15;
@@ -14,23 +13,25 @@ export const nodeDown = defineClusterRule({
   id: "node-down",
   scope: "cluster",
   about: "A node of the cluster is down, cut off or not answering.",
+  quantity: "Nodes away",
+  clearBecause: "every node is running",
+  needs: ["nodes"],
   settings: {
-    ...holds(5, 30),
+    ...durations(5, 30),
     critical_after: setting("duration", ONE_NODE_GRACE_SECONDS, "How long one node alone may be away before it is critical."),
   },
-  judge(facts, { critical_after }) {
-    if (!facts.nodes.current) return unknown("the broker does not list its nodes");
+  measure: ({ nodes }) => anyOf(lostNodes(nodes).length),
+  judge(facts, { values: { critical_after } }) {
     const lost = lostNodes(facts.nodes);
     return lost.map((record) => {
       const lostAt = record.lostAt ?? facts.now;
       const graceSeconds = lost.length > 1 ? 0 : critical_after - secondsSince(lostAt, facts);
       const since = Math.min(lostAt, facts.reachability.seenAt ?? lostAt);
-      const hang = record.node.state === "unresponsive" ? { since, holdSeconds: HANG_SECONDS } : {};
+      const hang = record.node.state === "unresponsive" ? { since, forSeconds: HANG_SECONDS } : {};
       const verdict = breach(graceSeconds > 0 ? "warning" : "critical", () => describe(record, lost, graceSeconds, facts), hang);
       return { subject: nodeSubject(record), verdict };
     });
   },
-  explains: (_own, symptom, facts) => followsNodeLoss(symptom, facts),
 });
 
 function describe({ node, lostAt }: NodeRecord, lost: NodeRecord[], graceSeconds: number, facts: ClusterFacts): Diagnosis {

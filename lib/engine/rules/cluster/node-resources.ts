@@ -1,15 +1,14 @@
 import { type Values, setting } from "@/lib/config/setting";
 import { RESOURCES, type Resource, headroomOf, usedPerSecond } from "@/lib/engine/observe/cluster/headroom";
-import { type NodeRecord, within } from "@/lib/engine/observe/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import { type NodeRecord } from "@/lib/engine/observe/cluster/nodes";
+import { defineClusterRule, nodeSubject } from "@/lib/engine/rules/cluster-rule";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import { breach, clear, durations, unknown, type Verdict } from "@/lib/engine/rules/verdict";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
 import { count, duration, size } from "@/lib/text/quantities";
-import { defineClusterRule, nodeSubject } from "@/lib/engine/rules/cluster-rule";
-import { OF_BLOCKING } from "./symptoms";
 
 const settings = {
-  ...holds(10, 30),
+  ...durations(10, 30),
   memory: setting("share", 0.9, "The share of the memory limit at which it warns."),
   descriptors: setting("share", 0.9, "The share of the file descriptor limit at which it warns."),
   disk_free: setting("size", null, "The free disk space at which it warns. By default, twice the broker's own limit."),
@@ -26,22 +25,30 @@ export const nodeResources = defineClusterRule({
   id: "node-resources",
   scope: "cluster",
   about: "A node has a memory or disk alarm, or is near or heading for its limit of memory, disk or file descriptors.",
+  quantity: "Memory used on the fullest node",
+  clearBecause: "no node has an alarm, or is near or heading for a limit",
+  needs: ["nodes"],
+  uses: ["node-figures"],
   settings,
-  judge({ nodes }, values, firing) {
-    if (!nodes.current) return unknown("the broker does not list its nodes");
+  measure({ nodes }, { values }) {
+    const used = nodes.all.flatMap(({ node }) =>
+      node.memoryBytes !== null && node.memoryLimitBytes ? [node.memoryBytes / node.memoryLimitBytes] : [],
+    );
+    return { unit: "share", value: used.length > 0 ? Math.max(...used) : null, limit: values.memory, setting: "memory" };
+  },
+  judge({ nodes }, { values, firing }) {
     return nodes.all.map((record) => {
       const subject = nodeSubject(record);
       return { subject, verdict: judgeNode(record, values, firing(subject) ? RECOVERY_FACTOR : 1) };
     });
   },
-  explains: (_own, { rule }, { nodes, now }) => within(60, nodes.alarmAt, now) && (rule === "node-resources" || OF_BLOCKING.has(rule)),
 });
 
-function judgeNode({ node, headroom }: NodeRecord, values: Values<typeof settings>, leeway: number): Verdict {
+function judgeNode({ node, headroom }: NodeRecord, values: Values<typeof settings>, leeway: number): Verdict<Diagnosis> {
   if (node.state !== "running") return unknown("the node is not running");
   const alarm = node.diskAlarm ? "disk" : node.memoryAlarm ? "memory" : null;
   if (alarm) return breach("critical", () => describe(node, alarm, "alarm", null));
-  let verdict: Verdict = node.memoryBytes === null ? unknown("the node gave no figures") : clear();
+  let verdict: Verdict<Diagnosis> = node.memoryBytes === null ? unknown("the node gave no figures") : clear("the node has room");
   for (const resource of RESOURCES) {
     const left = headroomOf(node, resource);
     if (left === null) continue;
@@ -53,7 +60,7 @@ function judgeNode({ node, headroom }: NodeRecord, values: Values<typeof setting
     const inherited = headroom.inherited?.[resource] ?? Infinity;
     const alreadySo = !soon && inherited <= margin && left >= inherited - margin / 3;
     const exhausted = resource === "descriptors" && left <= margin / 10;
-    const more = exhausted ? {} : { holdSeconds: NEAR_SECONDS, alreadySo };
+    const more = exhausted ? {} : { forSeconds: NEAR_SECONDS, alreadySo };
     verdict = breach(exhausted ? "critical" : "warning", () => describe(node, resource, "low", secondsLeft), more);
     if (!alreadySo) break;
   }

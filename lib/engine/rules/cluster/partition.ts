@@ -1,19 +1,24 @@
-import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
-import { count, list } from "@/lib/text/quantities";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
-import { followsNodeLoss } from "./symptoms";
+import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
+import { count, list } from "@/lib/text/quantities";
 
 const DIVERGING = "Each side may be taking changes that the other never sees.";
+
+const splitNodes = ({ nodes }: ClusterFacts) => nodes.all.filter(({ node }) => node.partitionedFrom.length > 0);
 
 export const partition = defineClusterRule({
   id: "partition",
   scope: "cluster",
   about: "The cluster has split, and its sides carry on apart.",
-  settings: holds(15, 30),
+  quantity: "Nodes that report a split",
+  clearBecause: "no node reports a split",
+  needs: ["nodes"],
+  settings: durations(15, 30),
+  measure: (facts) => anyOf(splitNodes(facts).length),
   judge(facts) {
-    if (!facts.nodes.current) return unknown("the broker does not list its nodes");
-    const split = facts.nodes.all.filter(({ node }) => node.partitionedFrom.length > 0);
-    if (split.length === 0) return clear();
+    const split = splitNodes(facts);
+    if (split.length === 0) return [];
     const verdict = breach("critical", () => ({
       cause: "partition",
       title: `${facts.cluster} has split`,
@@ -24,5 +29,4 @@ export const partition = defineClusterRule({
     }));
     return [{ subject: wholeCluster(facts), verdict }];
   },
-  explains: (_own, symptom, facts) => followsNodeLoss(symptom, facts),
 });

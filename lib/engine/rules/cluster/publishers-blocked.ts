@@ -1,22 +1,23 @@
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { publisherName } from "@/lib/engine/observe/cluster/publishers";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
-import { count, list, plural } from "@/lib/text/quantities";
 import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
-import { OF_BLOCKING } from "./symptoms";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
+import { count, list, plural } from "@/lib/text/quantities";
 
 export const publishersBlocked = defineClusterRule({
   id: "publishers-blocked",
   scope: "cluster",
   about: "The broker has stopped reading from connections that publish, because of a memory or disk alarm.",
-  settings: holds(10, 30),
+  quantity: "Connections blocked",
+  clearBecause: "no connection is blocked",
+  needs: ["connections"],
+  settings: durations(10, 30),
+  measure: ({ publishers }) => anyOf(publishers.blocked.length),
   judge(facts) {
-    if (!facts.publishers.blockedCurrent) return unknown("the broker does not list its connections");
-    if (facts.publishers.blocked.length === 0) return clear();
+    if (facts.publishers.blocked.length === 0) return [];
     return [{ subject: wholeCluster(facts), verdict: breach("critical", () => describe(facts)) }];
   },
-  explains: (_own, { rule }) => OF_BLOCKING.has(rule),
 });
 
 function describe({ cluster, nodes, publishers: { blocked } }: ClusterFacts): Diagnosis {

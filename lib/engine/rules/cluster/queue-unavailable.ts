@@ -1,23 +1,27 @@
 import { setting } from "@/lib/config/setting";
 import { type Impaired, majorityOf } from "@/lib/engine/observe/cluster/availability";
 import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import { ONE_NODE_GRACE_SECONDS, defineClusterRule, secondsSince } from "@/lib/engine/rules/cluster-rule";
+import type { Diagnosis } from "@/lib/engine/rules/description";
+import { queueSubject } from "@/lib/engine/rules/subject";
+import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
 import { count, list } from "@/lib/text/quantities";
-import { ONE_NODE_GRACE_SECONDS, defineClusterRule, queueSubject, secondsSince } from "@/lib/engine/rules/cluster-rule";
-import { OF_STOPPED_QUEUE } from "./symptoms";
 
 export const queueUnavailable = defineClusterRule({
   id: "queue-unavailable",
   scope: "queue",
   about: "A queue is down, has crashed, or has lost the majority of its members.",
+  quantity: "Queues stopped",
+  clearBecause: "no queue is down, crashed or without its majority",
+  needs: ["queues"],
+  uses: ["nodes"],
   settings: {
-    ...holds(15, 30),
+    ...durations(15, 30),
     critical_after: setting("duration", ONE_NODE_GRACE_SECONDS, "How long it may be down with its only node before it is critical."),
   },
-  judge(facts, _values, _firing, valuesOn) {
+  measure: ({ availability }) => anyOf(availability.impaired.filter(({ kind }) => kind !== "at-risk").length),
+  judge(facts, { valuesOn }) {
     const { availability, nodes } = facts;
-    if (!availability.current) return unknown("the broker does not list its queues");
     const lost = lostNodes(nodes).length;
     return availability.impaired
       .filter(({ kind }) => kind !== "at-risk")
@@ -29,11 +33,6 @@ export const queueUnavailable = defineClusterRule({
         const alreadySo = queue.inherited && isLeftover(queue, lost);
         return { subject, verdict: breach(mayBeRestart ? "warning" : "critical", () => describe(queue), { alreadySo }) };
       });
-  },
-  explains(own, { rule, subject }) {
-    if (rule === "queue-unavailable" || rule === "quorum-at-risk") return true;
-    if (rule === "confirms-stalled") return subject.vhost === own.vhost;
-    return OF_STOPPED_QUEUE.has(rule) && subject.vhost === own.vhost && subject.name === own.name;
   },
 });
 

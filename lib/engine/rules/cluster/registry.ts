@@ -1,5 +1,4 @@
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
-import type { ClusterRule } from "@/lib/engine/rules/verdict";
+import type { ClusterRule } from "@/lib/engine/rules/cluster-rule";
 import { blindSpot } from "./blind-spot";
 import { clusterUnreachable } from "./cluster-unreachable";
 import { confirmsStalled } from "./confirms-stalled";
@@ -9,12 +8,13 @@ import { nodeDown } from "./node-down";
 import { nodeResources } from "./node-resources";
 import { partition } from "./partition";
 import { publishersBlocked } from "./publishers-blocked";
+import { queueMissing } from "./queue-missing";
 import { queueUnavailable } from "./queue-unavailable";
 import { quorumAtRisk } from "./quorum-at-risk";
 import { unroutable } from "./unroutable";
 
 /** Likeliest root cause first. */
-export const CLUSTER_RULES: ClusterRule<ClusterFacts>[] = [
+export const CLUSTER_RULES: readonly ClusterRule[] = [
   clusterUnreachable,
   partition,
   nodeDown,
@@ -27,4 +27,5 @@ export const CLUSTER_RULES: ClusterRule<ClusterFacts>[] = [
   linkDown,
   unroutable,
   connectionChurn,
+  queueMissing,
 ];

@@ -1,16 +1,17 @@
 import { setting } from "@/lib/config/setting";
-import { keyOf } from "@/lib/text/keys";
-import type { ClusterFacts } from "@/lib/engine/observe/cluster/observe";
+import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
+import { type Loss, isBlamed, lossIn } from "@/lib/engine/baselines/cluster/routing-loss";
+import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
 import { wasAway } from "@/lib/engine/observe/cluster/nodes";
 import { type Publisher, publisherName } from "@/lib/engine/observe/cluster/publishers";
 import type { LostBinding } from "@/lib/engine/observe/cluster/routes";
-import { type Loss, isBlamed, lossIn } from "@/lib/engine/baselines/cluster/routing-loss";
-import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
-import type { Diagnosis, Subject } from "@/lib/engine/incidents/incident";
-import { type Finding, breach, holds, unknown } from "@/lib/engine/rules/verdict";
+import { type Finding, defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
+import { type Diagnosis, usualRate } from "@/lib/engine/rules/description";
+import { queueSubject } from "@/lib/engine/rules/subject";
+import { breach, durations, unknown } from "@/lib/engine/rules/verdict";
 import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
+import { keyOf } from "@/lib/text/keys";
 import { list, rate } from "@/lib/text/quantities";
-import { defineClusterRule, queueSubject, usualRate, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 
 /** With no binding gone and no less routed than before, it may be a job whose events nobody subscribes to. */
 const NEW_FLOW_SECONDS = 600;
@@ -27,15 +28,29 @@ export const unroutable = defineClusterRule({
   id: "unroutable",
   scope: "queue",
   about: "More publishes than usual match no binding, so the broker drops or returns them.",
+  quantity: "Unroutable publishes",
+  clearBecause: "no more publishes than usual match no binding",
+  needs: ["overview", "settled"],
+  uses: ["channels"],
   settings: {
-    ...holds(5, 15),
+    ...durations(5, 15),
     warning: setting("rate", null, "The rate of unroutable publishes from which it fires, in place of what is learned."),
   },
-  judge(facts, values, firing, valuesOn) {
+  measure({ traffic: { unroutable } }, { values }) {
+    const usual = unroutable.ratio?.anomaly?.expectedPerSecond ?? unroutable.ratio?.usualPart.mean ?? null;
+    const learnedFrom = "the cluster's usual unroutable publishes";
+    return {
+      unit: "rate",
+      value: unroutable.ratio?.perSecond?.part ?? null,
+      limit: values.warning ?? usual,
+      setting: "warning",
+      learnedFrom,
+    };
+  },
+  judge(facts, { values, firing, valuesOn }) {
     const { traffic, publishers, now } = facts;
     const { ratio } = traffic.unroutable;
-    if (!traffic.current || !ratio?.perSecond) return unknown("the broker gives no count of publishes");
-    if (facts.unsettled) return unknown("the cluster's totals have not settled");
+    if (!ratio?.perSecond) return unknown("the broker gives no count of publishes");
     const cannotFollow = !publishers.current && publishers.all.some(({ unroutable }) => unroutable.anomaly);
     if (cannotFollow) return unknown("the broker does not list its channels");
 
@@ -50,23 +65,14 @@ export const unroutable = defineClusterRule({
       const { warning } = valuesOn(found.subject);
       if (warning !== null && ratio.perSecond.part < warning) continue;
       const doubtful = warning === null && found.proof === "none";
-      const more = doubtful ? { holdSeconds: Math.max(NEW_FLOW_SECONDS, excusedSeconds(traffic.unroutable, now)) } : {};
+      const more = doubtful ? { forSeconds: Math.max(NEW_FLOW_SECONDS, excusedSeconds(traffic.unroutable, now)) } : {};
       const severity = found.proof === "binding" && !wentWithItsNode(found, facts) ? "critical" : "warning";
       const verdict = breach(severity, () => describe(found, ratio, warning, facts), more);
       findings.push({ subject: found.subject, verdict });
     }
     return findings;
   },
-  explains(own, { rule, subject }, facts) {
-    if (rule === "queue-silent" || rule === "queue-missing") return own.vhost === subject.vhost && own.name === subject.name;
-    if (rule !== "unroutable") return false;
-    const [mine, theirs] = [missedAt(own, facts), missedAt(subject, facts)];
-    return mine === undefined || theirs === undefined || Math.abs(mine - theirs) < 60_000;
-  },
 });
-
-const missedAt = ({ vhost, name }: Subject, { routes }: ClusterFacts): number | undefined =>
-  routes.lost.findLast((binding) => binding.vhost === vhost && binding.destination === name)?.missedAt;
 
 /** A classic queue's bindings are away for as long as its node is, and how grave that is, `node-down` says. */
 const wentWithItsNode = ({ bindings }: Case, { nodes }: ClusterFacts): boolean =>

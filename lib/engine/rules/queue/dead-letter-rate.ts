@@ -1,18 +1,20 @@
 import { type Values, setting } from "@/lib/config/setting";
-import type { Diagnosis } from "@/lib/engine/incidents/incident";
-import { consumersOf } from "@/lib/engine/observe/queue/clients";
-import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
-import { type QueueFacts, failuresOf, isDepthOnly } from "@/lib/engine/baselines/queue/facts";
+import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { isDepthOnly } from "@/lib/engine/observe/queue/observation";
+import { arrivalsIn } from "@/lib/engine/observe/queue/rates";
 import { takesFailures } from "@/lib/engine/observe/queue/role";
-import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { diagnose, shareFigure, usualShare } from "@/lib/engine/diagnose/diagnose";
-import { type Verdict, breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import { shareFigure, usualShare } from "@/lib/engine/rules/description";
+import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
+import { type FailureMeasure, measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { type QueueVerdict, type RuleInput, defineQueueRule } from "@/lib/engine/rules/queue-rule";
+import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { type Failure, type FailureShare, beyondChance, isSpread } from "@/lib/signals/failure-share";
 import { recentFlow } from "@/lib/signals/flow";
 import { list, percent, rate } from "@/lib/text/quantities";
 
 const settings = {
-  ...holds(10, 30),
+  ...durations(10, 30),
   baseline: setting("share", null, "The share of messages that normally fails. Learned if not set."),
   warning: setting("share", null, "The share that warns. If not set, three times the baseline and at least 5%."),
   critical: setting("share", 0.9, "The share at which work has all but stopped."),
@@ -22,7 +24,12 @@ const settings = {
     "On a dead-letter or error queue: the inflow that warns. Learned if not set and its sources cannot be counted.",
   ),
 };
-type Tuned = Values<typeof settings>;
+type Input = RuleInput<typeof settings>;
+
+interface Measured extends FailureMeasure {
+  /** Set where the alert is due: `drop` is why waiting messages are dead-lettered, or null for messages that failed. */
+  raised?: { drop: Drop | null };
+}
 
 const FLOOR = 0.05;
 const FLOOR_PER_SECOND = 0.1;
@@ -32,8 +39,9 @@ const SHORTEST_BASELINE_SECONDS = 45;
 /** Over a shorter span, one round of late statistics could pass for more drops than there are rejects. */
 const RANKING_SECONDS = 60;
 
-/** Each way in which this queue sheds failures into another, the worst first. */
-export function shedding(facts: QueueFacts, { baseline, warning, critical }: Partial<Tuned>, firing = false): FailureShare[] {
+/** Each way in which this queue passes failures to another, the worst first. */
+export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeof settings>>, firing = false): FailureShare[] {
+  const { baseline, warning, critical } = values;
   const { deadLettersTo, errorQueues } = facts.routes;
   const ways: Failure[] = deadLettersTo.length > 0 ? ["rejected", "dropped"] : [];
   if (errorQueues.length > 0) ways.push("errored");
@@ -48,94 +56,82 @@ export function shedding(facts: QueueFacts, { baseline, warning, critical }: Par
   return found.sort((a, b) => Number(b.raised) - Number(a.raised) || (a.raised ? lately(b) - lately(a) : b.share - a.share));
 }
 
-function judgeSource(facts: QueueFacts, values: Tuned, firing: boolean): Verdict {
-  for (const way of shedding(facts, values, firing)) {
-    if (!way.raised) break;
-    const drop = way.failure === "dropped" ? dropCause(facts, way.share) : undefined;
-    if (drop !== null && !drop?.refused) return breachBy(facts, way, drop, values);
+function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
+  const shares = deadLetterShares(facts, values, firing);
+  for (const share of shares) {
+    if (!share.raised) break;
+    const drop = share.failure === "dropped" ? dropCause(facts, share.share) : null;
+    if (share.failure !== "dropped" || drop?.refused === false)
+      return { ...measureFailures(share, "warning", values.critical), raised: { drop } };
   }
-  return clear();
+  return measureFailures(shares[0] ?? null, "warning", values.critical);
 }
 
-function breachBy(facts: QueueFacts, worst: FailureShare, drop: Drop | undefined, values: Tuned): Verdict {
-  const { deadLettersTo, errorQueues } = facts.routes;
-  const describe = (): Diagnosis => {
-    const targets = list((worst.failure === "errored" ? errorQueues : deadLettersTo).map(({ queue }) => queue.name));
-    const how = worst.failure === "errored" ? "fail and are moved to" : drop ? "are dead-lettered to" : "are rejected into";
-    return diagnose(facts, {
-      cause: drop?.cause ?? "rejects-rose",
+function judgeSource({ routes }: QueueFacts, { failures, raised }: Measured, { values }: Input): QueueVerdict {
+  if (!failures) return clear("no dead-letter route");
+  if (!raised) return clear(failures.raised ? "what left is not known to be dead-lettered" : whyNotRaised(failures, "nothing is failing"));
+  const { drop } = raised;
+  const { failure, share, perSecond } = failures;
+  const describe = () => {
+    const targets = list((failure === "errored" ? routes.errorQueues : routes.deadLettersTo).map(({ queue }) => queue.name));
+    const how = failure === "errored" ? "fail and are moved to" : drop ? "are dead-lettered to" : "are rejected into";
+    const why = `${percent(share)} of its messages (${rate(perSecond)}) ${how} ${targets}, ${usualShare(failures)}.`;
+    const nextStep = `Read the consumers' logs and the newest messages in ${targets}, and check what was last deployed.`;
+    return {
       what: drop ? "is dead-lettering waiting messages" : "is failing messages",
-      why: `${percent(worst.share)} of its messages (${rate(worst.perSecond)}) ${how} ${targets}, ${usualShare(worst)}.${drop ? ` ${drop.why}.` : ""}`,
-      nextStep: drop?.nextStep ?? `Read the consumers' logs and the newest messages in ${targets}, and check what was last deployed.`,
-      figures: [shareFigure("Dead letters", worst)],
-    });
+      cause: drop ? { ...drop.cause, why: `${why} ${drop.cause.why}.` } : { id: "rejects-rose", why, nextStep },
+      figures: [shareFigure("Dead letters", failures)],
+    };
   };
-  return breach(worst.share >= values.critical ? "critical" : "warning", describe, { holdSeconds: drop?.holdSeconds });
+  return breach(share >= values.critical ? "critical" : "warning", describe, { forSeconds: drop?.forSeconds });
 }
 
 /** Where a source can be counted it is judged there, so that a shared target does not merge its sources' incidents. */
-function inflowThreshold({ routes, clients, activity: { habits } }: QueueFacts, { per_second }: Tuned): number | null {
-  if (per_second !== null) return per_second;
+function hasCountedSources({ routes }: QueueFacts): boolean {
   const sources = routes.errorSource ? [routes.errorSource] : routes.deadLettersFrom;
-  const counted = sources.length > 0 && !sources.some((source) => isDepthOnly(source.queue, consumersOf(clients, source)));
-  if (counted || habits.arrivalsPerSecond.seconds < SHORTEST_BASELINE_SECONDS) return null;
-  return Math.max(FLOOR_PER_SECOND, habits.arrivalsPerSecond.mean * TIMES_USUAL);
+  return sources.length > 0 && !sources.some(isDepthOnly);
 }
 
-function judgeTarget(facts: QueueFacts, values: Tuned, firing: boolean): Verdict {
-  const {
-    flow,
-    flowStart,
-    activity: {
-      window: { samples },
-      habits,
-    },
-    routes,
-  } = facts;
-  const threshold = inflowThreshold(facts, values);
-  if (!flow || threshold === null) return clear();
-  const usual = Math.min(habits.arrivalsPerSecond.mean, threshold / TIMES_USUAL);
-  const perSecond = flow.arrived / flow.seconds;
-  const raised = firing
-    ? perSecond > (usual + threshold) / 2
-    : perSecond >= threshold &&
-      flow.arrived >= beyondChance(usual * flow.seconds) &&
-      isSpread(samples, flowStart, samples.length - 1, "arrived", flow.arrived);
-  if (!raised) return clear();
+function measureTarget(facts: QueueFacts, { values, baseline }: Input): Measured {
+  const canLearn = baseline && baseline.seconds >= SHORTEST_BASELINE_SECONDS && !hasCountedSources(facts);
+  const limit = values.per_second ?? (canLearn ? Math.max(FLOOR_PER_SECOND, baseline.mean * TIMES_USUAL) : null);
+  const value = facts.flow && facts.flow.arrived / facts.flow.seconds;
+  const learnedFrom = (limit ?? 0) > FLOOR_PER_SECOND ? "its usual inflow" : undefined;
+  return { unit: "rate", value, limit, setting: "per_second", learnedFrom, warning: limit, critical: null, failures: null };
+}
+
+function judgeTarget(facts: QueueFacts, { value, limit }: Measured, { baseline, firing }: Input): QueueVerdict {
+  const { flow, flowStart, routes } = facts;
+  const { samples } = facts.activity.window;
+  if (!flow || value === null || limit === null)
+    return clear(
+      hasCountedSources(facts) ? "its failures are judged on the queues that they come from" : "its usual inflow is not known yet",
+    );
+  const usual = Math.min(baseline?.mean ?? 0, limit / TIMES_USUAL);
+  if (firing ? value <= (usual + limit) / 2 : value < limit) return clear("the inflow is under the limit");
+  const isRate = () =>
+    flow.arrived >= beyondChance(usual * flow.seconds) && isSpread(samples, flowStart, samples.length - 1, "arrived", flow.arrived);
+  if (!firing && !isRate()) return clear("they are too few, or too much at one moment, to be a rate");
   const sources = routes.deadLettersFrom.map(({ queue }) => queue.name);
-  return breach("warning", () =>
-    diagnose(facts, {
-      cause: "rejects-rose",
-      what: "is taking in failed messages",
-      why: `Failures arrive at ${rate(perSecond)}, normally ${rate(habits.arrivalsPerSecond.mean)}${sources.length > 0 ? `, from ${list(sources)}` : ""}.`,
+  return breach("warning", () => ({
+    what: "is taking in failed messages",
+    cause: {
+      id: "rejects-rose",
+      why: `Failures arrive at ${rate(value)}, normally ${rate(baseline?.mean ?? 0)}${sources.length > 0 ? `, from ${list(sources)}` : ""}.`,
       nextStep: "Read the headers of its newest messages: they name the queue that each failed on, and why.",
-      figures: [{ label: "Failures", value: rate(perSecond), threshold: rate(threshold) }],
-    }),
-  );
+    },
+    figures: [{ label: "Failures", value: rate(value), threshold: rate(limit) }],
+  }));
 }
 
 export const deadLetterRate = defineQueueRule({
   id: "dead-letter-rate",
   about: "Far more messages than normal are dead-lettered, or moved to an error queue.",
+  quantity: "Dead letters",
   roles: ["work", "polled", "dead-letter", "error"],
+  needs: ["flow", "failure-counts", "routes"],
   settings,
-  judge(facts, values, firing) {
-    if (!facts.flow) return unknown("too few samples");
-    return takesFailures(facts.role) ? judgeTarget(facts, values, firing) : judgeSource(facts, values, firing);
-  },
-  gauge(facts, values) {
-    if (takesFailures(facts.role)) {
-      const value = facts.flow && facts.flow.arrived / facts.flow.seconds;
-      return { unit: "rate", value, warning: inflowThreshold(facts, values), critical: null, note: null };
-    }
-    const [worst] = shedding(facts, values);
-    const note = facts.depthOnly ? "its consumers' protocol has no counters" : facts.flow ? "no dead-letter route" : "too few samples";
-    return {
-      unit: "share",
-      value: worst?.share ?? null,
-      warning: worst?.threshold ?? null,
-      critical: values.critical,
-      note: worst ? null : note,
-    };
-  },
+  learns: { value: ({ activity }, lastStep) => arrivalsIn(lastStep, activity) / lastStep.seconds, whileIdle: 0 },
+  measure: (facts, input) => (takesFailures(facts.role) ? measureTarget : measureSource)(facts, input),
+  judge: (facts, measured, input) => (takesFailures(facts.role) ? judgeTarget : judgeSource)(facts, measured, input),
 });

@@ -1,13 +1,11 @@
 import { setting } from "@/lib/config/setting";
-import { isAlreadySo } from "@/lib/engine/baselines/queue/facts";
-import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
-import { fullness, outlookOf } from "@/lib/engine/observe/queue/rates";
+import { whyNotGrowing } from "@/lib/engine/baselines/queue/growth";
+import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
+import { fullness, ratesOf } from "@/lib/engine/observe/queue/rates";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { diagnose } from "@/lib/engine/diagnose/diagnose";
-import { breach, clear, holds } from "@/lib/engine/rules/verdict";
+import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { percent } from "@/lib/text/quantities";
-import { isGrowing } from "./depth-growth";
 
 const RECOVERY = 0.8;
 /** A queue that has always dropped this share is a ring buffer, and full by design. */
@@ -16,32 +14,40 @@ const DROPS_BY_DESIGN = 0.05;
 export const nearLimit = defineQueueRule({
   id: "near-limit",
   about: "The queue is close to its max-length or max-length-bytes, or will reach it soon.",
+  quantity: "Length limit used",
   roles: ["work", "polled", "delay"],
+  needs: ["flow"],
   settings: {
-    ...holds(15, 30),
+    ...durations(15, 30),
     warning: setting("share", 0.8, "How full is close."),
     forecast: setting("duration", 600, "Also warn when steady growth will fill it within this time."),
   },
-  judge(facts, { warning, forecast }, firing) {
-    const full = fullness(facts);
-    if (!full || (facts.activity.habits.failures?.dropped.mean ?? 0) >= DROPS_BY_DESIGN) return clear();
-    const outlook = outlookOf(facts);
-    const tiny = (facts.queue.settings.maxLength ?? Infinity) < SMALLEST_BACKLOG / 3;
-    const close =
-      !tiny && (firing ? full >= warning * RECOVERY : full >= warning && (outlook?.netPerSecond ?? 0) > -facts.sample.ready / 1000);
-    const soon = (firing || isGrowing(facts)) && (outlook?.secondsToLimit ?? Infinity) <= forecast;
-    if (!close && !soon) return clear();
-    const { overflow } = facts.queue.settings;
+  measure: (facts, { values }) => ({ unit: "share", value: fullness(facts), limit: values.warning, setting: "warning" }),
+  judge(facts, { value: full, limit }, { values: { forecast }, firing }) {
+    const { queue, sample, baselines, limits, role } = facts;
+    if (!full) return clear(full === null ? "it has no length limit" : "nothing is waiting");
+    if ((baselines.failures?.dropped.mean ?? 0) >= DROPS_BY_DESIGN) return clear("it has always dropped messages, so it is full by design");
+    const rates = ratesOf(facts);
+    const tiny = (queue.settings.maxLength ?? Infinity) < SMALLEST_BACKLOG / 3;
+    const close = !tiny && (firing ? full >= limit * RECOVERY : full >= limit && (rates?.netPerSecond ?? 0) > -sample.ready / 1000);
+    const soon = (firing || whyNotGrowing(facts, limits.drainInterval) === null) && (rates?.secondsToLimit ?? Infinity) <= forecast;
+    if (!close && !soon)
+      return clear(
+        full < limit ? "it has room, and will not fill soon" : tiny ? "so short a limit is meant to be reached" : "it is draining",
+      );
+    const atLimit = queue.settings.overflow === "drop-head" ? "drops the oldest messages" : "turns new messages away";
     return breach(
       "warning",
-      () =>
-        diagnose(facts, {
-          cause: "max-length",
-          what: "is close to its length limit",
-          why: `It is ${percent(full)} full. At the limit it ${overflow === "drop-head" ? "drops the oldest messages" : "turns new messages away"}.`,
-          nextStep: `Raise the limit by policy to buy time. ${facts.role === "delay" ? "" : whyBehind(facts).nextStep}`.trim(),
-          figures: [{ label: "Full", value: percent(full), threshold: percent(warning) }],
-        }),
+      () => ({
+        what: "is close to its length limit",
+        cause: {
+          id: "max-length",
+          why: `It is ${percent(full)} full. At the limit it ${atLimit}.`,
+          nextStep: "Raise the limit by policy to buy time.",
+          needsCapacity: role !== "delay",
+        },
+        figures: [{ label: "Full", value: percent(full), threshold: percent(limit) }],
+      }),
       { alreadySo: isAlreadySo(facts) },
     );
   },

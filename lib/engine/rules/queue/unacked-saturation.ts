@@ -1,33 +1,33 @@
 import { adaptive, setting } from "@/lib/config/setting";
-import { type QueueFacts, isAlreadySo } from "@/lib/engine/baselines/queue/facts";
-import { whyBehind } from "@/lib/engine/diagnose/backlog-cause";
+import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { diagnose } from "@/lib/engine/diagnose/diagnose";
-import { breach, clear, holds, unknown } from "@/lib/engine/rules/verdict";
+import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
 import { recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { count, percent } from "@/lib/text/quantities";
 
 const NEAR_FULL = 0.95;
 const RECOVERY = 0.85;
-const HOLD_SECONDS = 300;
-
-const ratioOf = ({ ceiling, sample }: QueueFacts): number | null =>
-  ceiling && ceiling < Infinity ? Math.min(1, sample.unacked / ceiling) : null;
+const FOR_SECONDS = 300;
 
 /** Full consumers are only busy ones, unless a backlog stands behind them and is not going down. */
 function holdsWorkUp({ activity, sample }: QueueFacts, firing: boolean): boolean {
   if (sample.ready < SMALLEST_BACKLOG) return false;
-  const flow = recentFlow(activity.window.samples, HOLD_SECONDS / 2);
+  const flow = recentFlow(activity.window.samples, FOR_SECONDS / 2);
   return firing || !flow || -flow.gained <= Math.sqrt(flow.arrived + flow.departed);
 }
 
 export const unackedSaturation = defineQueueRule({
   id: "unacked-saturation",
   about: "Consumers stay at their prefetch limit.",
+  quantity: "Prefetch used",
   roles: ["work"],
+  needs: ["consumers"],
+  // A channel-wide prefetch shows only on the channel.
+  uses: ["channels"],
   settings: {
-    ...holds(HOLD_SECONDS, 30),
+    ...durations(FOR_SECONDS, 30),
     warning: adaptive(
       "share",
       NEAR_FULL,
@@ -35,34 +35,25 @@ export const unackedSaturation = defineQueueRule({
     ),
     critical: setting("share", null, "The share that is critical."),
   },
-  judge(facts, { warning, critical }, firing) {
-    if (facts.consumers === null && facts.queue.consumers !== 0) return unknown("the broker did not list consumers");
-    const ratio = ratioOf(facts);
-    const configured = warning ?? critical;
-    const threshold = configured ?? NEAR_FULL;
-    if (ratio === null || ratio < threshold * (firing ? RECOVERY : 1)) return clear();
-    if (configured === null && !holdsWorkUp(facts, firing)) return clear();
-    return breach(
-      critical !== null && ratio >= critical ? "critical" : "warning",
-      () =>
-        diagnose(facts, {
-          ...whyBehind(facts),
-          what: "has consumers that can take no more",
-          figures: [
-            {
-              label: "Unacked",
-              value: `${count(facts.sample.unacked)} of ${count(facts.ceiling ?? 0)} (${percent(ratio)})`,
-              threshold: percent(threshold),
-            },
-          ],
-        }),
-      configured === null ? { holdSeconds: Math.max(HOLD_SECONDS, facts.limits.drainInterval * 2), alreadySo: isAlreadySo(facts) } : {},
-    );
+  measure({ ceiling, sample, role }, { values: { warning, critical } }) {
+    const used = role !== "stream" && ceiling && ceiling < Infinity ? Math.min(1, sample.unacked / ceiling) : null;
+    return twoLevels("share", used, warning ?? (critical === null ? NEAR_FULL : null), critical);
   },
-  gauge(facts, { warning, critical }) {
-    const value = facts.role === "stream" ? null : ratioOf(facts);
-    const none = facts.consumers === null ? "the broker did not list consumers" : "no manual-ack consumers";
-    const note = value === null ? (facts.ceiling === Infinity ? "unlimited prefetch" : none) : null;
-    return { unit: "share", value, warning: warning ?? (critical === null ? NEAR_FULL : null), critical, note };
+  judge(facts, { value, limit }, { values: { warning, critical }, firing }) {
+    const { ceiling, sample, limits } = facts;
+    if (value === null || limit === null) return clear(ceiling === Infinity ? "unlimited prefetch" : "no manual-ack consumers");
+    if (value < limit * (firing ? RECOVERY : 1)) return clear("its consumers have room for more");
+    const isConfigured = (warning ?? critical) !== null;
+    if (!isConfigured && !holdsWorkUp(facts, firing)) return clear("its consumers are busy, but no backlog stands behind them");
+    return breach(
+      critical !== null && value >= critical ? "critical" : "warning",
+      () => ({
+        what: "has consumers that can take no more",
+        figures: [
+          { label: "Unacked", value: `${count(sample.unacked)} of ${count(ceiling ?? 0)} (${percent(value)})`, threshold: percent(limit) },
+        ],
+      }),
+      isConfigured ? {} : { forSeconds: Math.max(FOR_SECONDS, limits.drainInterval * 2), alreadySo: isAlreadySo(facts) },
+    );
   },
 });

@@ -1,0 +1,35 @@
+/** What to do about consumers that cannot keep up. */
+import { consumersNeeded, secondsToClear } from "@/lib/capacity/scaling";
+import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import type { Rates } from "@/lib/engine/observe/queue/rates";
+import { everyConsumer } from "@/lib/engine/rules/description";
+import { count, duration, plural } from "@/lib/text/quantities";
+
+const QUICKEST_CLEARING_SECONDS = 60;
+const SLOWEST_CLEARING_SECONDS = 1800;
+
+/** How many consumers would clear the backlog, and how soon. Null until one consumer's pace has been measured. */
+export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null): { consumers: number; seconds: number } | null {
+  const { perConsumerPerSecond, backlog } = baselines;
+  if (!rates || !perConsumerPerSecond || sample.ready === 0) return null;
+  const load = { arrivalsPerSecond: rates.inPerSecond, backlog: sample.ready };
+  const withinSeconds = Math.min(
+    SLOWEST_CLEARING_SECONDS,
+    Math.max(QUICKEST_CLEARING_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond),
+  );
+  const consumers = consumersNeeded({ ...load, perConsumerPerSecond, withinSeconds });
+  return { consumers, seconds: secondsToClear({ ...load, capacityPerSecond: consumers * perConsumerPerSecond }) ?? withinSeconds };
+}
+
+export function scalingAdvice(facts: QueueFacts, rates: Rates | null): string {
+  const { activeConsumers, ceiling, sample, queue } = facts;
+  const remedy = remedyFor(facts, rates);
+  if (queue.settings.singleActiveConsumer)
+    return "Only one consumer is active at a time, so more will not help: speed it up, or split the queue.";
+  const atLimit = activeConsumers && ceiling && sample.unacked >= ceiling * 0.9;
+  const state = atLimit
+    ? `${everyConsumer(activeConsumers, "is at its", "are at their")} prefetch limit`
+    : `It has ${plural(activeConsumers ?? 0, "consumer")}`;
+  if (!remedy || remedy.consumers <= (activeConsumers ?? 0)) return `${state}; add consumers, or slow the publishers.`;
+  return `${state}; ${count(remedy.consumers)} would clear it in ${duration(Math.max(1, Math.round(remedy.seconds)))}.`;
+}

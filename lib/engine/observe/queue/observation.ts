@@ -1,0 +1,88 @@
+import type { Role } from "@/lib/config/policy";
+import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
+import { type Flow, flowBetween, steadyStart } from "@/lib/signals/flow";
+import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
+import { type Age, ageByFlow } from "@/lib/signals/oldest-age";
+import { prefetchCeiling } from "@/lib/signals/prefetch";
+import { depthOf } from "@/lib/signals/window";
+import type { Clients } from "./clients";
+import { type Lookups, routesOf } from "./lookups";
+import { isOnlyPolled, roleOf } from "./role";
+import type { Routes } from "./routes";
+import type { Sampled } from "./sampling";
+import type { QueueState } from "./state";
+
+/** What one poll shows of one queue. */
+export interface Observation extends Sampled {
+  key: string;
+  queue: Queue;
+  role: Role;
+  routes: Routes;
+  /** Its dead letters go to an exchange whose bindings Thump has never seen. */
+  hasUnknownRoutes: boolean;
+  /** Over the shortest recent span with enough traffic, which starts at sample `flowStart`. Null with only one sample. */
+  flow: Flow | null;
+  flowStart: number;
+  /** How long it lay empty and unchanged, and was not sampled, before this poll. */
+  idleSeconds: number;
+  clients: Clients;
+  /** Leaves out standbys. */
+  activeConsumers: number | null;
+  /** Summed prefetch. Infinity is unlimited. */
+  ceiling: number | null;
+  /** The broker does not count what its consumers take, so only depth can be judged. */
+  depthOnly: boolean;
+  /** The oldest message's age, if messages leave in the order that they came. */
+  ageInOrder: Age;
+}
+
+/** Counters are kept by channel, and only AMQP 0-9-1 and STOMP consumers have one. */
+export function isDepthOnly({ queue, activity }: QueueState): boolean {
+  const { type, consumers, counters } = queue;
+  if (type === "stream") return true;
+  if (!consumers || isOnlyPolled(queue)) return false;
+  return (counters.deliver === null && counters.deliverNoAck === null) || (activity?.hasUncountedConsumer ?? false);
+}
+
+function countActive({ consumers: count, settings }: Queue, consumers: readonly Consumer[] | null): number | null {
+  if (!count || !settings.singleActiveConsumer) return count;
+  return Math.max(1, consumers?.filter(({ active }) => active).length ?? 1);
+}
+
+export function observationOf(state: QueueState, sampled: Sampled, idleSeconds: number, lookups: Lookups): Observation {
+  const { key, queue } = state;
+  const { activity, sample, consumers, step } = sampled;
+  const { clients } = lookups;
+  const routes = routesOf(lookups, state);
+  const flowStart = steadyStart(activity.window.samples);
+  const from = activity.window.samples[flowStart];
+  return {
+    key,
+    queue,
+    role: roleOf(state, routes, lookups.declared(state).role).role,
+    routes,
+    hasUnknownRoutes: Boolean(queue.settings.deadLetterExchange) && !lookups.hasTopology,
+    activity,
+    sample,
+    step,
+    flow: from && from !== sample ? flowBetween(from, sample) : null,
+    flowStart,
+    idleSeconds,
+    clients,
+    consumers,
+    activeConsumers: countActive(queue, consumers),
+    ceiling: consumers && prefetchCeiling(consumers, clients.channels, queue.type),
+    depthOnly: isDepthOnly(state),
+    ageInOrder: ageByFlow(activity.arrivals, sample),
+  };
+}
+
+const DAY_SECONDS = 86_400;
+
+/** What it held when Thump first connected is still there, and is not getting worse. A backlog that took over a day to build is not. */
+export function isAlreadySo({ activity: { inherited }, sample, flow }: Observation): boolean {
+  if (!inherited) return false;
+  const grown = depthOf(sample) - inherited.depth;
+  const byChance = flow?.departed ? SMALLEST_BACKLOG + inherited.depth / 5 : Math.min(10, inherited.depth / 10);
+  return grown <= byChance || (grown / ((sample.at - inherited.at) / 1000)) * DAY_SECONDS < inherited.depth;
+}

@@ -1,0 +1,36 @@
+/** Tracks whether anyone is taking a queue's messages. */
+import type { Queue } from "@/lib/rabbitmq/snapshot";
+import { type Absence, trackPresence } from "@/lib/signals/consumer-presence";
+import { type Flow, recentFlow } from "@/lib/signals/flow";
+import { SMALLEST_BACKLOG, riseFrom } from "@/lib/signals/growth";
+import type { Sample } from "@/lib/signals/window";
+import { isOnlyPolled } from "./role";
+import type { Activity } from "./state";
+
+const BUSY_WITHIN_SECONDS = 30;
+const LONGEST_WAIT_SECONDS = 8 * 86_400;
+
+/** A wait that began before Thump connected is scaled up by the share of its backlog that Thump did not see arrive. */
+function wholeWaitSeconds({ after, waitedSeconds }: Absence, inherited: number, backlog: number): number {
+  const scale = after === "unseen" && backlog - inherited >= SMALLEST_BACKLOG ? backlog / (backlog - inherited) : 1;
+  return Math.min(LONGEST_WAIT_SECONDS, waitedSeconds * scale);
+}
+
+/** Gives the absence of consumers that this poll ended, if work waited through it. */
+export function trackConsumers(queue: Queue, activity: Activity, { ready }: Sample, step: Flow): Absence | null {
+  const { presence, window } = activity;
+  if (queue.consumers === null) return null;
+  if (step.polls > 0) activity.getsSeen++;
+  else if (queue.consumers > 0 && step.taken > 0) activity.getsSeen = 0;
+
+  const attended = queue.consumers > 0 || step.polls > 0;
+  const lately = attended || presence.absence ? step : (recentFlow(window.samples, BUSY_WITHIN_SECONDS) ?? step);
+  // Depth trails, so what the last moments' work would have cleared is no backlog.
+  const hasBacklog = ready > Math.max(SMALLEST_BACKLOG, attended ? 0 : lately.done);
+  const reading = { attended, polled: lately.polls > 0, workWaits: ready > 0, hasBacklog, wasBusy: lately.done > 0 };
+  const ended = trackPresence(presence, reading, step.seconds);
+  if (!ended) return null;
+  // Consumers that return get a whole drain interval to turn the backlog round.
+  if (queue.consumers > 0 && !isOnlyPolled(queue)) activity.rise = riseFrom(ready + (queue.unacked ?? 0));
+  return { ...ended, waitedSeconds: wholeWaitSeconds(ended, activity.inherited?.depth ?? 0, ready - step.gained) };
+}

@@ -1,0 +1,39 @@
+/** Moves every time that this stage remembers, when the clock is set. */
+import { shiftRatioBaseline } from "@/lib/signals/ratio-baseline";
+import { shiftTimes } from "@/lib/signals/timing";
+import type { ClusterState } from "./cluster/observe";
+import type { QueueStates } from "./queue/state";
+
+export function shiftClusterState(state: ClusterState, byMs: number): void {
+  const { reachability, nodes, availability, replication, routes, publishers, links } = state;
+  shiftTimes(reachability, byMs, "seenAt", "unreachableSince");
+  shiftTimes(nodes, byMs, "changedAt", "alarmAt");
+  for (const node of nodes.all) {
+    shiftTimes(node, byMs, "changedAt", "lostAt", "leftAt");
+    for (const sample of node.headroom.samples) sample.at += byMs;
+  }
+  for (const queue of availability.impaired) queue.since += byMs;
+  shiftTimes(replication, byMs, "at");
+  shiftTimes(routes, byMs, "readAt", "listedAt");
+  for (const binding of routes.lost) shiftTimes(binding, byMs, "lastSeenAt", "missedAt", "blamedAt");
+  for (const queue of Object.values(routes.temporary)) shiftTimes(queue, byMs, "firstAt", "lastAt");
+  shiftTimes(publishers, byMs, "firstReadAt");
+  for (const publisher of publishers.all) {
+    shiftTimes(publisher, byMs, "firstSeenAt", "movedAt", "waitingSince");
+    shiftRatioBaseline(publisher.unroutable, byMs);
+  }
+  for (const link of links.all ?? []) shiftTimes(link, byMs, "downSince");
+}
+
+export function shiftQueueStates(states: QueueStates, byMs: number): void {
+  shiftTimes(states, byMs, "connectedAt", "firstListedAt", "brokenAt", "channelsAt");
+  for (const state of Object.values(states.queues)) {
+    shiftTimes(state, byMs, "listedAt", "changedAt");
+    if (!state.activity) continue;
+    const { window, arrivals, channelStalls, inherited } = state.activity;
+    for (const sample of window.samples) sample.at += byMs;
+    for (const point of arrivals.points) point[0] += byMs;
+    for (const stall of channelStalls) shiftTimes(stall, byMs, "readAt");
+    shiftTimes(inherited, byMs, "at");
+  }
+}

@@ -1,0 +1,80 @@
+/** Brings engine state that a release stored, or exported, into today's shape. Today's passes through unchanged. */
+import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
+import type { QueueBaselines } from "@/lib/engine/baselines/queue/state";
+import type { Activity, QueueState } from "@/lib/engine/observe/queue/state";
+import type { EngineState } from "@/lib/engine/state";
+import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
+import type { Activity1, AlertState1, Counted1, Ratio1, State1 } from "./format-1";
+
+const ratioFrom = ({ surge, ...ratio }: Ratio1): RatioBaseline => ({ ...ratio, anomaly: surge });
+
+const countedFrom = ({ portion, episodes }: Counted1): Counted => ({ ratio: portion && ratioFrom(portion), episodes });
+
+function activityFrom(old: Activity1): Activity {
+  const { attendance, hold, channelHolds, habits, backlog, oldSpell, calmSeconds, loopSeconds, ...same } = old;
+  return {
+    ...same,
+    presence: attendance,
+    stall: hold,
+    channelStalls: channelHolds.map(({ at, ...stall }) => stall),
+    hadConsumers: habits.hadConsumers,
+    hasUncountedConsumer: false,
+    getsSeen: habits.getsSeen,
+    hasUncountedArrivals: habits.fedUnseen,
+    holdsScheduledWork: habits.schedules,
+    messageBytes: habits.messageBytes,
+  };
+}
+
+function baselinesFrom({ habits, backlog, oldSpell, calmSeconds, loopSeconds }: Activity1): QueueBaselines {
+  const { holds, holdsSeen, hadConsumers, getsSeen, fedUnseen, schedules, messageBytes, ...same } = habits;
+  return {
+    ...same,
+    byRule: { "dead-letter-rate": { ...habits.arrivalsPerSecond } },
+    stalls: holds,
+    stallsSeen: holdsSeen,
+    backlog,
+    oldMessages: oldSpell,
+    healthySeconds: calmSeconds,
+    loopSeconds,
+  };
+}
+
+function memoryFrom({ cluster: { sight, traffic, publishers, ...cluster }, estate, ...times }: State1["memory"]): EngineState["memory"] {
+  const queues: Record<string, QueueState> = {};
+  const baselines: Record<string, QueueBaselines> = {};
+  for (const [key, { activity, ...queue }] of Object.entries(estate.queues)) {
+    queues[key] = { ...queue, activity: activity && activityFrom(activity) };
+    if (activity) baselines[key] = baselinesFrom(activity);
+  }
+  return {
+    ...times,
+    cluster: {
+      ...cluster,
+      reachability: { ...sight, overviewCurrent: traffic.current },
+      publishers: { ...publishers, all: publishers.all.map((one) => ({ ...one, unroutable: ratioFrom(one.unroutable) })) },
+    },
+    queueStates: { ...estate, queues },
+    baselines: {
+      traffic: {
+        unroutable: countedFrom(traffic.unroutable),
+        connections: countedFrom(traffic.connections),
+        channels: countedFrom(traffic.channels),
+      },
+      queues: baselines,
+    },
+  };
+}
+
+/** `stored` is parsed JSON. */
+export function upgradeAlertState(stored: unknown): EngineState["alertState"] {
+  const state = stored as AlertState1 | EngineState["alertState"];
+  return "tracks" in state ? { active: state.tracks, incidents: state.incidents, notificationLog: state.announcements } : state;
+}
+
+/** `stored` is parsed JSON. */
+export function upgradeState(stored: unknown): EngineState {
+  const state = stored as State1 | EngineState;
+  if (!("ledger" in state)) return state;
+  return { cluster: state.cluster, memory: memoryFrom(state.memory), alertState: upgradeAlertState(state.ledger) };
+}
