@@ -101,7 +101,7 @@ export class ClusterWatch implements Shift {
       journal.checkpoint();
     }
     const now = Date.now();
-    journal.addInput({ now, snapshot });
+    journal.addInput({ now, snapshot }, inputs.policy);
     const tick = step(state, snapshot, inputs, now);
     journal.addTick(tick, now, this.around.config().pollIntervalSeconds, pollSeconds);
     await this.commit(journal);

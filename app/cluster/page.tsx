@@ -1,6 +1,7 @@
 "use client";
 import { ExternalLink } from "lucide-react";
 import { useQueryState } from "nuqs";
+import type { ClusterDetail } from "@/app/api/v1/cluster/detail";
 import { useStatus } from "@/app/shell/use-status";
 import { Unseen } from "@/app/status/unseen";
 import { LinkButton, Select } from "@/app/ui/controls";
@@ -8,7 +9,7 @@ import { known } from "@/app/ui/figures";
 import { Page, Panel, Stat, Stats, Tag } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Stale, StateBadge, StateIcon } from "@/app/ui/state";
-import type { ClusterView } from "@/lib/engine/views/cluster-view";
+import { Verdicts } from "@/app/ui/verdicts";
 import type { Link } from "@/lib/rabbitmq/snapshot";
 import { count, rate } from "@/lib/text/quantities";
 import { Nodes } from "./nodes";
@@ -32,7 +33,7 @@ function Links({ links }: { links: Link[] }) {
   );
 }
 
-function Cluster({ view }: { view: ClusterView }) {
+function Cluster({ view }: { view: ClusterDetail }) {
   const overview = view.problem ? null : view.overview;
   return (
     <>
@@ -55,6 +56,7 @@ function Cluster({ view }: { view: ClusterView }) {
       )}
       <Publishers publishers={view.publishers} />
       {view.links && view.links.length > 0 && <Links links={view.links} />}
+      <Verdicts rules={view.rules} />
     </>
   );
 }
@@ -62,7 +64,7 @@ function Cluster({ view }: { view: ClusterView }) {
 export default function ClusterPage() {
   const [name, setName] = useQueryState("name", { history: "push" });
   const { clusters, stale } = useStatus();
-  const cluster = useLive<ClusterView>("cluster", { name });
+  const cluster = useLive<ClusterDetail>("cluster", { name });
   const summary = clusters.find((known) => known.name === cluster.data?.name);
   const actions = summary && (
     <>

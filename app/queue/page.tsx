@@ -12,6 +12,7 @@ import { Page, Panel, Tag } from "@/app/ui/frame";
 import { Loaded, useLive, withParams } from "@/app/ui/live";
 import { Notice } from "@/app/ui/notice";
 import { Stale, StateIcon } from "@/app/ui/state";
+import { Verdicts } from "@/app/ui/verdicts";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { queuePath } from "@/lib/text/links";
@@ -104,6 +105,7 @@ function Queue({ queue }: { queue: QueueRef }) {
             <IncidentTable incidents={past.items} />
           </Panel>
         )}
+        {detail.data && <Verdicts rules={detail.data.rules} />}
         {view && <WhatIf {...queue} />}
         {detail.data && <Thresholds rules={detail.data.rules} />}
       </Page>

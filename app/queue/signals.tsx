@@ -1,8 +1,8 @@
 import { GAUGE_NAMES, GaugeMeter, gaugeValue, isTroubled } from "@/app/queues/gauge";
-import { WORDS, known } from "@/app/ui/figures";
+import { known } from "@/app/ui/figures";
 import { STATES, StateIcon } from "@/app/ui/state";
 import { CORE_RULES, type CoreRule, type OldestAge, type QueueView } from "@/lib/engine/views/queue-view";
-import { count, duration, rate } from "@/lib/text/quantities";
+import { UNIT_WORDS, count, duration, rate } from "@/lib/text/quantities";
 
 const AGE_SOURCES: Record<OldestAge["source"], string> = {
   timestamp: "From the message's timestamp",
@@ -38,7 +38,7 @@ function Signal({ view, rule }: { view: QueueView; rule: CoreRule }) {
   const gauge = view.gauges[rule];
   const thresholds = (["warning", "critical"] as const)
     .filter((level) => gauge[level] !== null)
-    .map((level) => `${level} at ${known(gauge[level], WORDS[gauge.unit])}`);
+    .map((level) => `${level} at ${known(gauge[level], UNIT_WORDS[gauge.unit])}`);
   // A signal with nothing to measure is not thereby healthy.
   const state = gauge.state === "ok" && gauge.value === null ? "off" : gauge.state;
   return (

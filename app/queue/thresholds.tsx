@@ -1,8 +1,8 @@
-import { WORDS } from "@/app/ui/figures";
 import { Panel, Tag } from "@/app/ui/frame";
 import { type Column, Table } from "@/app/ui/table";
 import type { EffectiveSetting } from "@/lib/config/effective";
 import type { AppliedRule } from "@/lib/engine/views/applied-rules";
+import { UNIT_WORDS } from "@/lib/text/quantities";
 
 const HOLDS = ["for", "clear_for"];
 
@@ -24,7 +24,7 @@ function Value({ name, value, from, about }: { name?: string; value: string; fro
   );
 }
 
-const worded = ({ value, unit }: EffectiveSetting): string => (value === null ? "off" : WORDS[unit](value));
+const worded = ({ value, unit }: EffectiveSetting): string => (value === null ? "off" : UNIT_WORDS[unit](value));
 
 function Values({ rule: { offAt, idleBecause, severity, settings, about } }: { rule: AppliedRule }) {
   if (offAt) return <Value value="off" from={offAt} />;

@@ -3,13 +3,13 @@ import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { useState } from "react";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
 import { Field, Segmented, Select } from "@/app/ui/controls";
-import { WORDS } from "@/app/ui/figures";
 import { Panel } from "@/app/ui/frame";
 import { useLive } from "@/app/ui/live";
 import type { EffectiveSetting } from "@/lib/config/effective";
 import { readQuantity, writeQuantity } from "@/lib/config/quantity";
 import { ROUND_VALUES } from "@/lib/config/snippet";
 import type { QueueRef } from "@/lib/store/rows/ids";
+import { UNIT_WORDS } from "@/lib/text/quantities";
 import { WhatIfResult } from "./what-if-result";
 
 const SPANS = ["6h", "24h", "7d"] as const;
@@ -41,7 +41,7 @@ function Mover({ setting: { unit, about, value: present }, value, onMove }: Move
       <Field
         label="New value"
         value={draft}
-        placeholder={present === null ? "not set" : `now ${WORDS[unit](present)}`}
+        placeholder={present === null ? "not set" : `now ${UNIT_WORDS[unit](present)}`}
         hint={about}
         error={typeof reading === "string" ? `This ${reading}.` : null}
         onChange={({ target }) => setDraft(target.value)}
@@ -51,7 +51,7 @@ function Mover({ setting: { unit, about, value: present }, value, onMove }: Move
       <input
         type="range"
         aria-label="Move the threshold"
-        aria-valuetext={shown === null ? "not set" : WORDS[unit](shown)}
+        aria-valuetext={shown === null ? "not set" : UNIT_WORDS[unit](shown)}
         className="h-8 w-full accent-ink sm:mt-5"
         max={steps.length - 1}
         value={position}

@@ -1,7 +1,8 @@
-import { UNKNOWN, WORDS, ageWords, known } from "@/app/ui/figures";
+import { UNKNOWN, ageWords, known } from "@/app/ui/figures";
 import { Meter } from "@/app/ui/meter";
 import { STATES, StateIcon } from "@/app/ui/state";
 import type { CoreRule, Gauge, QueueView } from "@/lib/engine/views/queue-view";
+import { UNIT_WORDS } from "@/lib/text/quantities";
 
 export type Gauged = Pick<QueueView, "gauges" | "oldestAge">;
 
@@ -22,7 +23,7 @@ function nearestThreshold({ value, warning, critical }: Gauge): number | null {
 export function gaugeValue({ gauges, oldestAge }: Gauged, rule: CoreRule): string {
   const { value, unit } = gauges[rule];
   if (rule === "oldest-age" && oldestAge) return ageWords(oldestAge);
-  return (rule === "depth-growth" && value !== null && value >= 0.5 ? "+" : "") + known(value, WORDS[unit]);
+  return (rule === "depth-growth" && value !== null && value >= 0.5 ? "+" : "") + known(value, UNIT_WORDS[unit]);
 }
 
 export function GaugeMeter({ gauge }: { gauge: Gauge }) {
@@ -50,7 +51,7 @@ export function GaugeCell({ queue, rule }: { queue: Gauged; rule: CoreRule }) {
           </span>
         )}
         {value}
-        {threshold !== null && <span className="text-xs font-normal text-muted"> / {WORDS[gauge.unit](threshold)}</span>}
+        {threshold !== null && <span className="text-xs font-normal text-muted"> / {UNIT_WORDS[gauge.unit](threshold)}</span>}
       </span>
       {threshold !== null && <GaugeMeter gauge={gauge} />}
     </span>

@@ -23,9 +23,10 @@ export function Reachability({ cluster }: { cluster: ClusterSummary }) {
           <Fact label="Queues last seen">{seenAt === null ? "Never" : <Ago at={seenAt} />}</Fact>
         </Facts>
         <Unseen cluster={cluster} />
-        {blindSpots.map(({ id, message, fix, hidesQueues, rulesOff }) => (
+        {blindSpots.map(({ id, message, fix, hidesQueues, rulesOff, rulesLimited = [] }) => (
           <Notice key={id} state={hidesQueues ? "warning" : "unknown"} title={message}>
             {rulesOff.length > 0 && <p>This switches off {list(rulesOff, Infinity)}.</p>}
+            {rulesLimited.length > 0 && <p>It limits what {list(rulesLimited, Infinity)} can see.</p>}
             <Fix fix={fix} />
           </Notice>
         ))}

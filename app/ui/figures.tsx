@@ -1,12 +1,9 @@
 "use client";
 import { useStatus } from "@/app/shell/use-status";
-import type { Unit } from "@/lib/config/setting";
 import type { OldestAge } from "@/lib/engine/views/queue-view";
 import { count, duration, percent, rate, size } from "@/lib/text/quantities";
 import { clock } from "./clock";
 import { usePreferences } from "./preferences";
-
-export const WORDS: Record<Unit, (value: number) => string> = { duration, share: percent, count, rate, size };
 
 export const UNKNOWN = "–";
 

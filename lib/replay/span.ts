@@ -19,7 +19,7 @@ export const NO_POLLS = "Thump has no history in that span.";
 const DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?\s*(Z|UTC|[+-]\d\d:?\d\d)?)?$/i;
 
 /** A time with no zone is UTC, as Thump prints them. */
-function moment(name: string, typed: string, end: number): number {
+export function readMoment(name: string, typed: string, end: number): number {
   const [date, zone] = DATE.exec(typed.trim()) ?? [];
   const seconds = readQuantity("duration", typed);
   const at = date ? Date.parse(zone || date.length === 10 ? date : `${date}Z`) : end - Number(seconds) * 1000;
@@ -29,8 +29,8 @@ function moment(name: string, typed: string, end: number): number {
 
 /** Durations count back from the end of `whole`, which also supplies what is left out. */
 export function readSpan({ since, until }: TypedSpan, whole: Span): Span {
-  const from = since === undefined ? whole.from : moment("since", since, whole.to);
-  const to = until === undefined ? whole.to : Math.min(whole.to, moment("until", until, whole.to));
+  const from = since === undefined ? whole.from : readMoment("since", since, whole.to);
+  const to = until === undefined ? whole.to : Math.min(whole.to, readMoment("until", until, whole.to));
   if (from > to)
     throw new HistoryError("The span ends before it starts: since must be earlier than until, and than the end of the history.");
   return { from, to };

@@ -6,6 +6,9 @@ export const STATISTICS_LAG_SECONDS = 10;
 /** A poll can come this much early or late, so a span that falls short by no more counts as complete. */
 export const POLL_JITTER_SECONDS = 1.5;
 
+/** A large or slow broker is not asked for every queue at every poll, but none goes unlisted for longer than this. */
+export const SLOWEST_LISTING_SECONDS = 150;
+
 /** How long a deploy may leave a queue without consumers. */
 export const DEPLOY_SECONDS = 60;
 

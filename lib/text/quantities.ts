@@ -47,3 +47,6 @@ export function list(names: readonly string[], most = 3): string {
   const shown = names.length > most ? [...names.slice(0, most), `${count(names.length - most)} more`] : names;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
+
+/** By the unit that a rule declares. */
+export const UNIT_WORDS = { duration, share: percent, count, rate, size };

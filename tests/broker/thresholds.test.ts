@@ -56,8 +56,10 @@ test("status exits 0, and then 1 once there is an incident, which explain and re
 
   const { stdout } = await thump.command("explain", "orders.eu");
   expect(stdout).toMatch(/now +100 ready/);
-  expect(stdout).toMatch(/^depth\n(  .*\n)*  critical +50 +thump\.yaml:5$/m);
+  expect(stdout).toMatch(/^depth \(critical\): orders.eu is too deep\n(  .*\n)*  critical +50 +thump\.yaml:5$/m);
   expect(stdout).toMatch(/critical +chat/);
+  const earlier = await thump.command("explain", "orders.eu", "--at", new Date(incident.openedAt).toISOString());
+  expect(earlier.stdout).toMatch(/^depth \(critical\): .*\n +Depth: 100, against a limit of 50 \(thump\.yaml:5\)$/m);
 
   writeFiles(thump.folder, { "new.yaml": CONFIG.replace("50", "500") });
   expect((await thump.command("export", "all.gz")).exitCode).toBe(0);

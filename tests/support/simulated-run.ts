@@ -10,12 +10,13 @@ export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy
   const journal = new Journal(state.cluster, state);
   function judge(snapshot: Snapshot) {
     const { now } = broker;
-    journal.addInput({ now, snapshot });
-    const tick = step(state, snapshot, { policy, silences: [], acknowledgements: [] }, now);
+    journal.addInput({ now, snapshot }, run.policy);
+    const tick = step(state, snapshot, { policy: run.policy, silences: [], acknowledgements: [] }, now);
     journal.addTick(tick, now, 5);
     return tick;
   }
-  return {
+  const run = {
+    policy,
     journal,
     judge,
     tick(snapshotOf = () => broker.snapshot()) {
@@ -23,4 +24,5 @@ export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy
       return judge(snapshotOf());
     },
   };
+  return run;
 }

@@ -8,6 +8,7 @@ import type { QueueConfig, ResolvedConfig } from "@/lib/engine/rules/resolved-co
 import { queueSubject } from "@/lib/engine/rules/subject";
 import { breach, clear } from "@/lib/engine/rules/verdict";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
+import { SLOWEST_LISTING_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
 import { type ActiveAlert, activeAlerts } from "./alert-state";
 import { type Evaluation, advance, endAlert, suspend } from "./alerts";
@@ -80,9 +81,6 @@ function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: strin
   }
 }
 
-/** A large or slow broker is not asked for every queue on every tick. */
-const SLOWEST_LISTING_MS = 150_000;
-
 /** The alerts on queues that this poll did not judge. */
 function advanceUnjudged(evaluation: Evaluation, states: QueueStates, config: ResolvedConfig): void {
   for (const { key, rule, active } of activeAlerts(evaluation.alertState)) {
@@ -91,7 +89,7 @@ function advanceUnjudged(evaluation: Evaluation, states: QueueStates, config: Re
     if (!state && states.connectedAt !== null) endAlert(evaluation, key, rule, "deleted");
     else if (state && !config.of(state).enabled.some(({ id }) => id === rule)) endAlert(evaluation, key, rule, "switched-off");
     else if (states.blindBecause !== null) suspend(evaluation, rule, active, states.blindBecause);
-    else if (!state || state.absences > 0 || evaluation.now - state.listedAt > SLOWEST_LISTING_MS)
+    else if (!state || state.absences > 0 || evaluation.now - state.listedAt > SLOWEST_LISTING_SECONDS * 1000)
       suspend(evaluation, rule, active, "the broker did not list it");
   }
 }

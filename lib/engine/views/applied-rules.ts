@@ -53,3 +53,16 @@ export function appliedRules(policy: Policy, queue: QueueKey, view: QueueView | 
       return { ...effective, idleBecause, quantity, verdict };
     });
 }
+
+export interface RuleVerdict extends Pick<AppliedRule, "id" | "about" | "quantity"> {
+  scope: "queue" | "cluster";
+  verdict: VerdictView;
+}
+
+/** The verdict of each rule that judges the whole cluster at once, on its worst subject. */
+export function clusterRuleVerdicts(cluster: ClusterView | null): RuleVerdict[] {
+  return CLUSTER_RULES.flatMap(({ id, about, quantity, scope }) => {
+    const verdict = cluster?.verdicts?.[id];
+    return verdict ? [{ id, about, quantity, scope, verdict }] : [];
+  });
+}

@@ -1,3 +1,4 @@
+import type { Policy } from "@/lib/config/policy";
 import type { EngineState } from "@/lib/engine/state";
 import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { batches } from "@/lib/store/rows/batches";
@@ -21,13 +22,21 @@ async function spansFrom(db: Db, cluster: string, from: number) {
   );
 }
 
+export interface Checkpoint {
+  at: number;
+  state: EngineState;
+  /** The config that ran until the next checkpoint. Release 0.1.0 did not keep it. */
+  policy?: Policy;
+}
+
 /** The engine's state just before the tick at `at`: the last such at or before `from`, or else the earliest. */
-export function readCheckpoint(db: Db, cluster: string, from: number): Promise<{ at: number; state: EngineState } | null> {
+export function readCheckpoint(db: Db, cluster: string, from: number): Promise<Checkpoint | null> {
   return readTogether(db, async (trx) => {
     const [span] = await spansFrom(trx, cluster, from);
     if (!span) return null;
     const { checkpoint } = await trx.selectFrom("history_spans").select("checkpoint").where("id", "=", span.id).executeTakeFirstOrThrow();
-    return { at: span.from_at, state: upgradeState(JSON.parse(expand(checkpoint))) };
+    const { policy, ...state } = JSON.parse(expand(checkpoint)) as Pick<Checkpoint, "policy">;
+    return { at: span.from_at, state: upgradeState(state), policy };
   });
 }
 

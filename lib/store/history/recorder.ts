@@ -1,3 +1,4 @@
+import type { Policy } from "@/lib/config/policy";
 import type { EngineState } from "@/lib/engine/state";
 import { compress } from "@/lib/store/rows/compression";
 import { idOf } from "@/lib/store/rows/ids";
@@ -13,15 +14,15 @@ export interface HistoryRows {
   tick: Tables["history_tail"];
 }
 
-/** Gives the rows for each snapshot in turn. Call it before the step, with the state that the step starts from. */
-export function createRecorder(cluster: string): (recorded: Recorded, state: EngineState) => HistoryRows {
-  let open: { id: number; from: number; encoder: Encoder } | undefined;
-  return (recorded, state) => {
+/** Gives the rows for each snapshot in turn. Call it before the step, with the state and the policy that the step is given. A new policy starts a span. */
+export function createRecorder(cluster: string): (recorded: Recorded, state: EngineState, policy?: Policy) => HistoryRows {
+  let open: { id: number; from: number; encoder: Encoder; policy?: Policy } | undefined;
+  return (recorded, state, policy) => {
     const { now } = recorded;
     let span: HistoryRows["span"] = null;
-    if (!open || open.encoder.full || now - open.from >= SPAN_MS) {
-      open = { id: idOf(cluster, now), from: now, encoder: new Encoder() };
-      span = { id: open.id, cluster, from_at: now, checkpoint: compress(JSON.stringify(state)) };
+    if (!open || open.encoder.full || now - open.from >= SPAN_MS || policy !== open.policy) {
+      open = { id: idOf(cluster, now), from: now, encoder: new Encoder(), policy };
+      span = { id: open.id, cluster, from_at: now, checkpoint: compress(JSON.stringify({ ...state, policy })) };
     }
     return { span, tick: { span: open.id, tick: open.encoder.ticks, lines: open.encoder.encode(recorded) } };
   };

@@ -1,3 +1,4 @@
+import type { Policy } from "@/lib/config/policy";
 import type { Message } from "@/lib/engine/notify/message";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { EngineState } from "@/lib/engine/state";
@@ -47,9 +48,9 @@ export class Journal {
   }
 
   /** Notes a poll. Call it before the engine steps. */
-  addInput(recorded: Recorded): void {
+  addInput(recorded: Recorded, policy?: Policy): void {
     if (this.waitingCharacters > MOST_WAITING_CHARACTERS) this.giveUpHistory();
-    const { span, tick } = this.record(recorded, this.state);
+    const { span, tick } = this.record(recorded, this.state, policy);
     if (span) this.changes.spans.push(span);
     this.changes.history.push(tick);
     this.waitingCharacters += tick.lines.length;

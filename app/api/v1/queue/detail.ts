@@ -3,6 +3,6 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 
 export interface QueueDetail {
   view: QueueView;
-  /** Every threshold that applies to it, and where that came from. */
+  /** Each rule's verdict and thresholds, and where those came from. */
   rules: AppliedRule[];
 }

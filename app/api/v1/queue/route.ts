@@ -2,6 +2,7 @@ import { guarded, readQuery } from "@/app/api/guard";
 import { queueRef } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { appliedRules } from "@/lib/engine/views/applied-rules";
+import { readClusters } from "@/lib/store/views/clusters";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import type { QueueDetail } from "./detail";
 import { findQueue } from "./find";
@@ -9,7 +10,8 @@ import { findQueue } from "./find";
 export const GET = guarded(async ({ request }): Promise<QueueDetail> => {
   const db = await store();
   const queue = readQuery(request, queueRef);
-  const view = await findQueue(db, queue);
+  const { verdicts, ...view } = await findQueue(db, queue);
   const config = await readLoadedConfig(db);
-  return { view, rules: config ? appliedRules(config.policy, { ...queue, type: view.queue.type }, view, null) : [] };
+  const cluster = (await readClusters(db)).find((stored) => stored.view.name === queue.cluster)?.view ?? null;
+  return { view, rules: config ? appliedRules(config.policy, { ...queue, type: view.queue.type }, { ...view, verdicts }, cluster) : [] };
 });

@@ -1,7 +1,10 @@
 import type { QueueType } from "@/lib/rabbitmq/snapshot";
 import type { ListedQueue } from "@/lib/store/views/queues";
 
-export type QueueItem = Omit<ListedQueue, "queue" | "consumerViews" | "learned" | "roleReason" | "deadLettersTo" | "deadLettersFrom"> & {
+export type QueueItem = Omit<
+  ListedQueue,
+  "queue" | "consumerViews" | "learned" | "verdicts" | "roleReason" | "deadLettersTo" | "deadLettersFrom"
+> & {
   type: QueueType;
 };
 
@@ -11,6 +14,15 @@ export interface QueueList {
 }
 
 /** Leaves out what only one queue's own page needs. */
-export function itemOf({ queue, consumerViews, learned, roleReason, deadLettersTo, deadLettersFrom, ...item }: ListedQueue): QueueItem {
+export function itemOf({
+  queue,
+  consumerViews,
+  learned,
+  verdicts,
+  roleReason,
+  deadLettersTo,
+  deadLettersFrom,
+  ...item
+}: ListedQueue): QueueItem {
   return { ...item, type: queue.type };
 }

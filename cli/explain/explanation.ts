@@ -6,7 +6,8 @@ import { type Target, fallbackTargets, routedTargets } from "@/lib/engine/notify
 import { type Silence, silencedNow } from "@/lib/engine/notify/silence";
 import type { Alert } from "@/lib/engine/incidents/incident";
 import type { Gauge, QueueView } from "@/lib/engine/views/queue-view";
-import { type AppliedRule, appliedRules } from "@/lib/engine/views/applied-rules";
+import { type AppliedRule, type RuleVerdict, appliedRules, clusterRuleVerdicts } from "@/lib/engine/views/applied-rules";
+import type { ClusterView } from "@/lib/engine/views/cluster-view";
 
 export interface ExplainedRule extends AppliedRule {
   /** The present value, for the core rules. */
@@ -19,11 +20,21 @@ export interface Explanation extends Omit<QueuePolicy, "rules"> {
   /** Null where Thump has not seen the queue. */
   view: QueueView | null;
   rules: ExplainedRule[];
+  /** The rules on nodes, publishers and links, which can hold a queue's alerts back. */
+  clusterRules: RuleVerdict[];
+  /** The past moment that it is about. Null is now. */
+  at: number | null;
 }
 
-export function explain(policy: Policy, queue: QueueKey, view: QueueView | null, silences: Silence[], now: number): Explanation {
+interface Known extends Pick<Explanation, "queue" | "view" | "at"> {
+  policy: Policy;
+  cluster: ClusterView | null;
+  silences: Silence[];
+}
+
+export function explain({ policy, queue, view, cluster, silences, at }: Known): Explanation {
   const { rules, ...labels } = queuePolicy(policy, queue);
-  const quiet = silencedNow(silences, policy.maintenance, now);
+  const quiet = silencedNow(silences, policy.maintenance, at ?? Date.now());
 
   function told({ id, severity: fixed }: AppliedRule): ExplainedRule["told"] {
     return (fixed ? [fixed.value] : SEVERITIES).map((severity) => {
@@ -43,7 +54,9 @@ export function explain(policy: Policy, queue: QueueKey, view: QueueView | null,
   return {
     queue,
     view,
+    at,
+    clusterRules: clusterRuleVerdicts(cluster).filter(({ scope }) => scope === "cluster"),
     ...labels,
-    rules: appliedRules(policy, queue, view, null).map((rule) => ({ ...rule, now: gauges[rule.id] ?? null, told: told(rule) })),
+    rules: appliedRules(policy, queue, view, cluster).map((rule) => ({ ...rule, now: gauges[rule.id] ?? null, told: told(rule) })),
   };
 }
