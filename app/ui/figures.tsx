@@ -1,7 +1,7 @@
 "use client";
 import { useStatus } from "@/app/shell/use-status";
 import type { OldestAge } from "@/lib/engine/views/queue-view";
-import { count, duration, percent, rate, size } from "@/lib/text/quantities";
+import { count, duration } from "@/lib/text/quantities";
 import { clock } from "./clock";
 import { usePreferences } from "./preferences";
 
