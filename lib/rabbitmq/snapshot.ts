@@ -176,6 +176,8 @@ export interface Consumer {
   active: boolean;
   /** Messages behind the end of a stream; stream-protocol consumers only. */
   lag: number | null;
+  /** The consumer timeout in force, the broker's own setting included. Not every broker gives it. Missing in history from 0.1.0. */
+  timeoutSeconds?: number | null;
 }
 
 export interface Channel {
@@ -211,6 +213,16 @@ export interface Connection {
   protocol: "amqp-0-9-1" | "amqp-1-0" | "mqtt" | "stomp" | "stream" | "other";
   /** True only once a publish has been held up, not for one that would be. */
   blocked: boolean;
+  /** The client library, as it names itself. These and the rest are missing in history from 0.1.0. */
+  product?: string | null;
+  version?: string | null;
+  /** How many it has open, and how many it may: 0 is no limit. */
+  channels?: number | null;
+  channelMax?: number | null;
+  /** 0 is no heartbeat. */
+  heartbeatSeconds?: number | null;
+  /** On the broker's clock. */
+  connectedAt?: number | null;
 }
 
 export interface BrokerNode {

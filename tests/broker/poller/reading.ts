@@ -25,6 +25,8 @@ export function reading(site: Site) {
       label: expect.stringContaining("orders"),
       protocol: "amqp-0-9-1",
       blocked: false,
+      ...{ product: "amqplib", version: expect.stringMatching(/^\d/), channels: expect.any(Number), channelMax: 2047 },
+      ...{ heartbeatSeconds: expect.any(Number), connectedAt: expect.any(Number) },
     });
     expect(seenIn(snapshot.nodes)).toMatchObject([{ state: "running", memoryAlarm: false, memoryBytes: expect.any(Number) }]);
     expect(seenIn(snapshot.overview)).toMatchObject({ managementUrl: site.url, user: { name: "guest", tags: ["administrator"] } });

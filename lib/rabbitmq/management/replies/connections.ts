@@ -8,7 +8,10 @@ const CHANNEL_COLUMNS = [
   "messages_unacknowledged,confirm,transactional,messages_unconfirmed",
   ...CHANNEL_COUNTERS.map((counter) => `message_stats.${counter}`),
 ];
-const CONNECTION_COLUMNS = "name,vhost,node,user,peer_host,protocol,state,user_provided_name,client_properties";
+const CONNECTION_COLUMNS = [
+  "name,vhost,node,user,peer_host,protocol,state,user_provided_name,client_properties",
+  "channels,channel_max,timeout,connected_at",
+];
 
 export const CHANNELS_PATH = `channels?columns=${CHANNEL_COLUMNS}&${UNCACHED}`;
 export const CONNECTIONS_PATH = `connections?columns=${CONNECTION_COLUMNS}&${UNCACHED}`;
@@ -61,5 +64,11 @@ export function readConnection(row: Fields): Connection | null {
     node: name(row.node),
     protocol: PROTOCOLS.find(([pattern]) => pattern.test(protocol))?.[1] ?? "other",
     blocked: row.state === "blocked",
+    product: name(properties.product),
+    version: name(properties.version),
+    channels: figure(row.channels),
+    channelMax: figure(row.channel_max),
+    heartbeatSeconds: figure(row.timeout),
+    connectedAt: figure(row.connected_at),
   };
 }

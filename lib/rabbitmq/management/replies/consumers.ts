@@ -1,11 +1,11 @@
 import type { Client } from "@/lib/rabbitmq/http/client";
 import { keyOf } from "@/lib/text/keys";
 import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
-import { fields, figure, host, name, readRows, text, type Fields } from "./fields";
+import { fields, figure, host, name, readRows, seconds, text, type Fields } from "./fields";
 import { getList, parseList } from "./lists";
 
 export const CONSUMER_COLUMNS = [
-  ...["queue", "consumer_tag", "prefetch_count", "ack_required", "active", "activity_status"],
+  ...["queue", "consumer_tag", "prefetch_count", "ack_required", "active", "activity_status", "consumer_timeout"],
   ...["channel_details.name", "channel_details.connection_name", "channel_details.peer_host"],
 ];
 
@@ -62,5 +62,6 @@ export function readConsumer(row: Fields): Consumer | null {
     // 3.10 calls every consumer of a stream inactive, with the status "up".
     active: row.active !== false || row.activity_status === "up",
     lag: null,
+    timeoutSeconds: seconds(figure(row.consumer_timeout)),
   };
 }
