@@ -48,7 +48,9 @@ export async function startInstalls(site: string) {
   return Object.entries({ tarball: pack, git: commit }).map(async ([source, prepare]) => {
     const folder = join(site, source);
     mkdirSync(folder);
-    await run(folder, ["npm", "install", "--prefix", folder, "--prefer-offline", "--no-audit", "--no-fund", await prepare(site)], env);
+    // From npm 12 a git URL is refused unless the command allows it.
+    const flags = ["--prefer-offline", "--no-audit", "--no-fund", ...(source === "git" ? ["--allow-git=root"] : [])];
+    await run(folder, ["npm", "install", "--prefix", folder, ...flags, await prepare(site)], env);
     return { source, folder };
   });
 }
