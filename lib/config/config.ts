@@ -1,5 +1,9 @@
+import type { ZodType } from "zod";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { Policy } from "./policy";
+
+/** The schema of each kind of receiver, by the key that names it in the config. */
+export type ReceiverKinds = Readonly<Record<string, { schema: ZodType }>>;
 
 export interface ReceiverConfig {
   name: string;

@@ -1,8 +1,7 @@
 /** What the environment sets up with no file. An empty variable counts as unset. */
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
-import type { ReceiverConfig } from "./config";
+import type { ReceiverConfig, ReceiverKinds } from "./config";
 import type { ConfigProblem } from "./problem";
-import type { Vocabulary } from "./schema";
 import { httpUrl } from "./values";
 import type { Environment } from "./variables";
 
@@ -29,7 +28,7 @@ const RECEIVER_VARIABLES = { SLACK_WEBHOOK_URL: "slack", THUMP_WEBHOOK_URL: "web
 /** Each is named after its kind. One that the file already has, by name or by URL, is left out. */
 export function environmentReceivers(
   env: Environment,
-  kinds: Vocabulary["receivers"],
+  kinds: ReceiverKinds,
   inFile: (name: string, url: string) => boolean,
   problems: ConfigProblem[],
 ): ReceiverConfig[] {

@@ -1,6 +1,7 @@
 /** The config file's shape. The types, the JSON Schema and the reference all come from it. */
 import * as z from "zod";
 import { auditKeys } from "./audit";
+import type { ReceiverKinds } from "./config";
 import { deliveryKeys } from "./delivery";
 import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
 import { oauthKeys } from "./oauth";
@@ -14,7 +15,7 @@ type Service = "management" | "metrics" | "proxy";
 /** What the config is told of the parts that it sets up, so that a new rule or receiver changes nothing here. */
 export interface Vocabulary {
   rules: readonly RuleDescription[];
-  receivers: Readonly<Record<string, { schema: z.ZodType }>>;
+  receivers: ReceiverKinds;
   /** Throws an Error, free of secrets, for a broker's address that cannot be understood. */
   checkAddress?(typed: string, service: Service): unknown;
 }
