@@ -223,6 +223,9 @@ export interface Connection {
   heartbeatSeconds?: number | null;
   /** On the broker's clock. */
   connectedAt?: number | null;
+  /** Running totals of what the client has sent and been sent. They outlast its channels, whose own counters go when they close. */
+  bytesFromClient?: number | null;
+  bytesToClient?: number | null;
 }
 
 export interface BrokerNode {

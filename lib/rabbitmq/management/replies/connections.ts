@@ -10,7 +10,7 @@ const CHANNEL_COLUMNS = [
 ];
 const CONNECTION_COLUMNS = [
   "name,vhost,node,user,peer_host,protocol,state,user_provided_name,client_properties",
-  "channels,channel_max,timeout,connected_at",
+  "channels,channel_max,timeout,connected_at,recv_oct,send_oct",
 ];
 
 export const CHANNELS_PATH = `channels?columns=${CHANNEL_COLUMNS}&${UNCACHED}`;
@@ -65,10 +65,13 @@ export function readConnection(row: Fields): Connection | null {
     protocol: PROTOCOLS.find(([pattern]) => pattern.test(protocol))?.[1] ?? "other",
     blocked: row.state === "blocked",
     product: name(properties.product),
-    version: name(properties.version),
+    // py-amqp, which Celery uses, has a key of its own.
+    version: name(properties.version) ?? name(properties.product_version),
     channels: figure(row.channels),
     channelMax: figure(row.channel_max),
     heartbeatSeconds: figure(row.timeout),
     connectedAt: figure(row.connected_at),
+    bytesFromClient: figure(row.recv_oct),
+    bytesToClient: figure(row.send_oct),
   };
 }

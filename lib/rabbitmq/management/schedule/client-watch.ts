@@ -44,10 +44,11 @@ export class ClientWatch {
     for (const reading of [this.consumers, this.channels, this.connections]) reading.forget();
   }
 
-  /** The list changes only when a connection opens or closes, or an alarm blocks one. */
+  /** The list is of use only when a connection opens or closes, one opens channels, or an alarm blocks one. */
   private areConnectionsDue(overview: Overview | undefined, nodes: BrokerNode[] | undefined): boolean {
     const alarm = !nodes || nodes.some((node) => node.memoryAlarm || node.diskAlarm);
     const mayBeBlocked = alarm || (this.connections.value ?? []).some(({ blocked }) => blocked);
-    return this.connectionsDue(`${overview?.connectionsOpened} ${overview?.connectionCount}`, !overview || mayBeBlocked);
+    const totals = `${overview?.connectionsOpened} ${overview?.connectionCount} ${overview?.channelsOpened}`;
+    return this.connectionsDue(totals, !overview || mayBeBlocked);
   }
 }
