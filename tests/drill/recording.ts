@@ -9,12 +9,12 @@ export interface Recording {
   ticks: Recorded[];
 }
 
-export function writeRecording(file: string, recording: Recording) {
+export function writeRecording(file: string, recording: { truth: object; ticks: Recorded[] }) {
   const params = { [constants.BROTLI_PARAM_QUALITY]: 9, [constants.BROTLI_PARAM_LGWIN]: 24 };
   writeFileSync(file, brotliCompressSync(JSON.stringify(recording), { params }));
 }
 
-export function readRecording(file: string | URL): Recording {
+export function readRecording<Kind = Recording>(file: string | URL): Kind {
   const bytes = readFileSync(file);
   try {
     return JSON.parse(brotliDecompressSync(bytes).toString());

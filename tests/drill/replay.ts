@@ -11,9 +11,9 @@ import type { Outcome } from "./report";
 import { estimatesIn } from "./score-ages";
 
 /** Never contacted: the replay only renders what would be sent. */
-const UNUSED_URL = "http://127.0.0.1:9";
+export const UNUSED_URL = "http://127.0.0.1:9";
 
-function defaultPolicy() {
+export function defaultPolicy() {
   using folder = folderWith({ "thump.yaml": "" });
   return loadThumpConfig({ THUMP_WEBHOOK_URL: UNUSED_URL }, folder.at("thump.yaml")).policy;
 }

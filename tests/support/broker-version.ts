@@ -1,6 +1,6 @@
 /** What test clients must do differently from one RabbitMQ version to another. */
 
-const isAtLeast = (version: string, least: string) => version.localeCompare(least, "en", { numeric: true }) >= 0;
+export const isAtLeast = (version: string, least: string) => version.localeCompare(least, "en", { numeric: true }) >= 0;
 
 /** From 4.3 the broker refuses transient queues that are not exclusive, and a channel-wide prefetch. */
 export const refusesDeprecatedFeatures = (version: string) => isAtLeast(version, "4.3");

@@ -4,7 +4,20 @@ import { existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
+/** A library for Debian's own Python. */
+const pythonLibrary = (name: string) => ({
+  title: name,
+  variable: `PYTHON_${name.replace("-", "_").toUpperCase()}`,
+  paths: [`/usr/lib/python3/dist-packages/${name.replace("-", "_")}`],
+  commands: [],
+  apt: `python3-${name}`,
+  onMac: `/usr/bin/python3 -m pip install ${name}`,
+});
+
 const PROGRAMS = {
+  celery: pythonLibrary("celery"),
+  pika: pythonLibrary("pika"),
+  "aio-pika": pythonLibrary("aio-pika"),
   rabbitmq: {
     title: "RabbitMQ",
     variable: "RABBITMQ_SERVER",

@@ -1,0 +1,4 @@
+import { BROKEN } from "./broken";
+import { HEALTHY } from "./healthy";
+
+export const CASES = [...BROKEN, ...HEALTHY];
