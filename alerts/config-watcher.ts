@@ -37,11 +37,11 @@ export function watchConfig(env: Environment, { onReload, onProblem }: Listeners
   let stamps = new Map<string, string>();
   let file: string | null = null;
 
-  function load(): Config {
+  function load(mustBeFilled?: string[]): Config {
     // Once there is a file, its absence is a problem; it must not pass for "no config".
     const source = configSource(env, file);
     stamps = new Map(source.file ? [] : DEFAULT_FILES.map((name) => [name, stamp(name)]));
-    const loaded = loadConfig({ ...source, onRead: (path) => void (stamps.has(path) || stamps.set(path, stamp(path))) });
+    const loaded = loadConfig({ ...source, mustBeFilled, onRead: (path) => void (stamps.has(path) || stamps.set(path, stamp(path))) });
     file = source.file;
     return loaded;
   }
@@ -52,7 +52,7 @@ export function watchConfig(env: Environment, { onReload, onProblem }: Listeners
   function reload(): void {
     let loaded: Config;
     try {
-      loaded = load();
+      loaded = load(config.filledFiles);
     } catch (error) {
       const { message } = error as Error;
       if (message !== problem) onProblem((problem = message));

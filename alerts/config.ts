@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Config } from "@/lib/config/config";
 import { type ConfigSource, loadConfig } from "@/lib/config/load";
-import type { Vocabulary } from "@/lib/config/schema";
+import type { Vocabulary } from "@/lib/config/vocabulary";
 import type { Environment } from "@/lib/config/variables";
 import { RULES } from "@/lib/engine/rules/registry";
 import { parseAddress } from "@/lib/rabbitmq/http/address";

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mannerOf } from "@/lib/engine/notify/manner";
 import type { Level, Message, Report } from "@/lib/engine/notify/message";
 import { alertKey } from "@/lib/engine/incidents/incident";
+import type { Recipient } from "./outbox";
 
-/** A word from Thump about itself. */
+/** A message about Thump itself. */
 export interface Notice {
   /** Kebab-case, like a rule's id: "config-refused". */
   id: string;
@@ -14,7 +14,7 @@ export interface Notice {
   nextStep: string;
   /** "warning" unless set. */
   severity?: Level;
-  /** Takes back the notice with the same id; keep the title and severity. */
+  /** Ends the notice with the same id; keep the title and severity. */
   over?: boolean;
 }
 
@@ -40,8 +40,7 @@ export function noticeMessage(notice: Notice, receiver: string, now: number): Me
 }
 
 /** A pager gets a notice only if it is critical, or if nobody else would. */
-export function noticeMessages(notice: Notice, receivers: { name: string; kind: string }[], now: number): Message[] {
-  const willing = receivers.filter((receiver) => notice.severity === "critical" || !mannerOf(receiver).pages);
-  const chosen = willing.length > 0 || notice.severity === "info" ? willing : receivers;
-  return chosen.map(({ name }) => noticeMessage(notice, name, now));
+export function recipientsOf({ severity }: Notice, recipients: Recipient[]): Recipient[] {
+  const willing = recipients.filter(({ capabilities }) => severity === "critical" || !capabilities.pages);
+  return willing.length > 0 || severity === "info" ? willing : recipients;
 }

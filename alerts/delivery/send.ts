@@ -1,14 +1,16 @@
-import { DeliveryError } from "@/alerts/receivers/receiver";
+import { DeliveryError, type Receiver } from "@/alerts/receivers/receiver";
 import { RECEIVERS } from "@/alerts/receivers/registry";
 import type { Config, ReceiverConfig } from "@/lib/config/config";
-import type { ReceiverKind } from "@/lib/engine/notify/manner";
 import type { Message } from "@/lib/engine/notify/message";
+import type { Recipient } from "./outbox";
 
 export const DEADLINE_MS = 10_000;
 
-const receiverOf = ({ kind }: ReceiverConfig) => RECEIVERS[kind as ReceiverKind];
+export const receiverOf = ({ kind }: ReceiverConfig): Receiver => RECEIVERS[kind] as Receiver;
 
-export const spacingMsOf = (receiver: ReceiverConfig): number => receiverOf(receiver).spacingMs;
+export function recipientOf(receiver: ReceiverConfig): Recipient {
+  return { name: receiver.name, destination: receiver.destination, capabilities: receiverOf(receiver).capabilities };
+}
 
 /** Without a public address, links still work on the machine that Thump runs on. */
 export const linkBase = ({ publicUrl }: Config): string => publicUrl ?? `http://localhost:${process.env.PORT || 3000}`;
@@ -21,7 +23,7 @@ export async function send(receiver: ReceiverConfig, message: Message, publicUrl
     const attempt = { publicUrl, thread, signal: AbortSignal.timeout(DEADLINE_MS) };
     return { thread: await receiverOf(receiver).send(message, receiver.settings, attempt) };
   } catch (error) {
-    // Another's error may quote the settings, so only its class is kept.
+    // A library's error may quote the settings, so only its class is kept.
     return { error: error instanceof DeliveryError ? error : new DeliveryError(`could not be sent (${(error as Error).name})`) };
   }
 }

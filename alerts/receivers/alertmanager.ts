@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { httpUrl, oneOrMore } from "@/lib/config/values";
 import type { Report, ReportedAlert } from "@/lib/engine/notify/message";
-import { expectSuccess, headers, request } from "./http";
+import { expectSuccess, headers, request, withoutCredentials } from "./http";
 import { labelled } from "./labels";
 import { defineReceiver } from "./receiver";
 
@@ -24,6 +24,8 @@ function entries(report: Report, alert: ReportedAlert, publicUrl: string, now: n
 
 export const alertmanager = defineReceiver({
   schema: z.strictObject({ url: oneOrMore(httpUrl).describe("Alertmanager's address, or that of every peer."), headers }),
+  capabilities: { updates: true, forgets: true },
+  address: ({ url }) => url.map(withoutCredentials).sort(),
   spacingMs: 0,
   async send({ reports }, settings, { publicUrl, signal }) {
     const now = Date.now();

@@ -2,6 +2,8 @@
 import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/notify/message";
 import type { Ending, Subject } from "@/lib/engine/incidents/incident";
 import type { Diagnosis, Figure } from "@/lib/engine/rules/description";
+import { kindOf, worstFirst } from "@/lib/engine/notify/storms";
+import { groupBy } from "@/lib/text/grouping";
 import { count, duration, list, plural } from "@/lib/text/quantities";
 import { type Link, dashboardLink, linksOf, linksToRead } from "./links";
 
@@ -28,7 +30,7 @@ const ENDINGS: Record<Ending, string> = {
   deleted: "Closed, queue deleted",
   "switched-off": "Closed, rule switched off",
 };
-const CALM: Reason[] = ["acknowledged", "updated", "refresh"];
+const NOT_URGENT: Reason[] = ["acknowledged", "updated", "refresh"];
 
 /** At most `most` UTF-16 units, and no half of a pair. */
 export const clip = (text: string, most: number): string =>
@@ -64,16 +66,17 @@ const adviceOf = ({ summary, timeLeft, nextStep }: Diagnosis) => [timeLeft ? `${
 
 const toneOf = ({ ended, severity }: Report): Card["tone"] => (!ended ? severity : ended.how === "recovered" ? "recovered" : "info");
 
-const urgencyOf = ({ ended, reason, severity }: Report): Level => (ended || CALM.includes(reason) ? "info" : severity);
+const urgencyOf = ({ ended, reason, severity }: Report): Level => (ended || NOT_URGENT.includes(reason) ? "info" : severity);
 
 const andMore = (shown: string[], total: number) => (total > shown.length ? [...shown, `and ${count(total - shown.length)} more`] : shown);
 
 function incidentCard(report: Report, at: number, publicUrl: string): Card {
   const { ended, openedAt, acknowledgedBy, alerts, alertCount, notice } = report;
-  const [{ diagnosis, subject, unknownBecause }, ...others] = alerts;
+  const [{ diagnosis, subject, unknownBecause, flapping }, ...others] = alerts;
   const trouble = [
     ...adviceOf(diagnosis),
     unknownBecause && `Thump cannot tell whether this still holds: ${unknownBecause}`,
+    flapping && "It is flapping, so it stays open until it has been clear for a while.",
     acknowledgedBy && report.reason !== "acknowledged" && `Acknowledged by ${acknowledgedBy}.`,
   ];
   const lasted = ended && !notice && `It was open for ${duration((ended.at - openedAt) / 1000)}.`;
@@ -89,15 +92,33 @@ function incidentCard(report: Report, at: number, publicUrl: string): Card {
   };
 }
 
-const kindOf = ({ ended, severity }: Report) => (ended ? (ended.how === "recovered" ? "recovered" : "closed") : severity);
+const groupOf = ({ ended, severity }: Report) => (ended ? (ended.how === "recovered" ? "recovered" : "closed") : severity);
 
 /** Worst first. */
 const KINDS = ["critical", "warning", "info", "recovered", "closed"] as const;
 
+/** Incidents of one kind that opened together hide each other, so the one that stands apart from them is listed first. */
+const rarestFirst = (reports: Report[]): Report[] =>
+  [...groupBy(reports, ({ severity, alerts, openedAt }) => `${kindOf(severity, alerts[0])} ${openedAt}`).values()]
+    .sort((one, other) => one.length - other.length)
+    .flatMap((alike) => alike.sort((one, other) => worstFirst(one.alerts, other.alerts)));
+
+/** One page for many incidents: the worst in full, and a link to the rest. */
+function stormCard(card: Card, report: Report, publicUrl: string): Card {
+  const { others = [], alerts } = report;
+  const [first, ...rest] = card.paragraphs;
+  return {
+    ...card,
+    headline: `${plural(others.length + 1, "incident")}, ${report.severity}: ${titleOf(alerts[0])}, and ${count(others.length)} more like it`,
+    paragraphs: [`${first} The latest: ${others[0]?.title}.`, ...rest],
+    links: [{ label: "All incidents", url: `${publicUrl}/incidents` }, ...linksToRead(report, publicUrl)],
+  };
+}
+
 function digestCard({ reports, at }: Message, publicUrl: string): Card {
-  const groups = KINDS.map((kind) => ({ kind, members: reports.filter((report) => kindOf(report) === kind) }));
+  const groups = KINDS.map((kind) => ({ kind, members: reports.filter((report) => groupOf(report) === kind) }));
   const tally = groups.flatMap(({ kind, members }) => (members.length > 0 ? `${count(members.length)} ${kind}` : []));
-  const listed = groups.flatMap(({ members }) => members).slice(0, MOST_ITEMS);
+  const listed = groups.flatMap(({ members }) => rarestFirst(members)).slice(0, MOST_ITEMS);
   const [worst = reports[0]] = listed;
   const clusters = [...new Set(reports.map(({ cluster }) => cluster).filter(Boolean))];
   const card = {
@@ -132,7 +153,9 @@ function digestCard({ reports, at }: Message, publicUrl: string): Card {
 }
 
 export function cardOf(message: Message, publicUrl: string): Card {
-  const card = message.reports.length > 1 ? digestCard(message, publicUrl) : incidentCard(message.reports[0], message.at, publicUrl);
+  const [report] = message.reports;
+  const plain = message.reports.length > 1 ? digestCard(message, publicUrl) : incidentCard(report, message.at, publicUrl);
+  const card = report.others ? stormCard(plain, report, publicUrl) : plain;
   const lateSeconds = (Date.now() - message.at) / 1000;
   if (lateSeconds >= LATE_SECONDS) card.paragraphs.push(`This message is ${duration(lateSeconds)} late.`);
   return {

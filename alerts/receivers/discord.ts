@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { httpUrl, refuse } from "@/lib/config/values";
 import { type Card, cardOf, clip } from "./card";
-import { expectSuccess, readAnswer, request } from "./http";
+import { expectSuccess, readAnswer, request, withoutCredentials } from "./http";
 import { mentionKeys, mentionsFor } from "./mentions";
 import { defineReceiver } from "./receiver";
 
@@ -45,6 +45,8 @@ export const discord = defineReceiver({
     url: httpUrl.describe("The webhook's URL."),
     ...mentionKeys(mention, "Who to mention: here, everyone, users' IDs, or & and a role's ID."),
   }),
+  capabilities: { people: true },
+  address: ({ url }) => [withoutCredentials(url)],
   spacingMs: 1000,
   async send(message, settings, { publicUrl, signal }) {
     const card = cardOf(message, publicUrl);

@@ -87,6 +87,8 @@ function failure(error: unknown): DeliveryError {
 
 export const email = defineReceiver({
   schema,
+  capabilities: { people: true },
+  address: ({ to }) => to.toSorted(),
   spacingMs: 0,
   async send(message, { host, port, username, password, oauth, from, to, ...settings }, { publicUrl, signal }) {
     const { createTransport } = await import("nodemailer");
@@ -97,7 +99,7 @@ export const email = defineReceiver({
     // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
     const deadline = once(signal, "abort").then(() => {
       socket.destroy();
-      throw new DeliveryError("no answer in time");
+      throw new DeliveryError("no answer in time", "unanswered");
     });
     const accessToken = tokens && (await Promise.race([tokens.get().catch(noToken), deadline]));
     const transport = createTransport({

@@ -9,8 +9,8 @@ export type Pairs = Record<string, string>;
 const filled = (pairs: Record<string, string | null | false>): Pairs =>
   Object.fromEntries(Object.entries(pairs).flatMap(([key, value]) => (value ? [[key, value]] : [])));
 
-function labelsOf({ rule, severity, subject: { kind, cluster, vhost, name }, team }: ReportedAlert): Pairs {
-  return filled({ alertname: rule, severity, cluster, vhost, ...(kind !== "cluster" && { [kind]: name }), team });
+function labelsOf({ rule, severity, subject: { kind, cluster, vhost, name }, team }: ReportedAlert, formerCluster = cluster): Pairs {
+  return filled({ alertname: rule, severity, cluster: formerCluster, vhost, ...(kind !== "cluster" && { [kind]: name }), team });
 }
 
 export interface LabelledAlert {
@@ -31,13 +31,14 @@ export function labelled(report: Report, alert: ReportedAlert, publicUrl: string
     time_left: timeLeft,
     next_step: nextStep,
     figures: figures.map((figure) => `${figure.label}: ${figureText(figure)}`).join("\n"),
+    flapping: alert.flapping ? "true" : null,
     ended: alert.ended?.how ?? null,
     runbook_url: alert.runbook,
     incident_url: !report.notice && publicUrl + incidentPath(report.incident),
     silence_url: !report.notice && silenceUrl({ ...report, alerts: [alert] }, alert, publicUrl),
   });
   return {
-    labels: labelsOf(alert),
+    labels: labelsOf(alert, report.formerCluster),
     annotations,
     startsAt: new Date(alert.firedAt).toISOString(),
     generatorURL: pageOf(report, alert, publicUrl),

@@ -1,21 +1,25 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as z from "zod";
 import { httpUrl } from "@/lib/config/values";
 import type { Level, Message, Report } from "@/lib/engine/notify/message";
 import { cardOf, clip } from "./card";
-import { expectSuccess, request } from "./http";
+import { expectSuccess, plainText, quote, readAnswer, request } from "./http";
 import { defineReceiver } from "./receiver";
 
 const MOST = { summary: 1024, field: 255, alertBytes: 400_000 }; // An event may be 512 KB in all.
 
 /** A trigger on an open alert pages nobody anew, so each severity is an alert of its own. */
-const dedupKey = ({ incident }: Report, severity: Level) => `thump-${createHash("sha256").update(`${incident} ${severity}`).digest("hex")}`;
+const dedupKey = ({ page, incident }: Report, severity: Level) => `thump-${hash("sha256", `${page ?? incident} ${severity}`)}`;
 
-function alertLines({ alerts }: Report): string[] {
+const refusal = z.object({ message: z.string().optional(), errors: z.array(z.string()).default([]) });
+
+function alertLines({ alerts, others = [] }: Report): string[] {
   let bytes = 0;
-  const lines = alerts.map(
-    ({ rule, subject, ended }) => `${ended?.how ?? "firing"}: ${rule} on ${subject.name}${subject.vhost ? ` in ${subject.vhost}` : ""}`,
-  );
+  const lines = alerts
+    .map(
+      ({ rule, subject, ended }) => `${ended?.how ?? "firing"}: ${rule} on ${subject.name}${subject.vhost ? ` in ${subject.vhost}` : ""}`,
+    )
+    .concat(others.map(({ title }) => `also: ${title}`));
   const kept = lines.filter((line) => (bytes += Buffer.byteLength(JSON.stringify(line)) + 1) <= MOST.alertBytes);
   return kept.length < lines.length ? [...kept, `and ${lines.length - kept.length} more`] : kept;
 }
@@ -50,7 +54,7 @@ function trigger(message: Message, report: Report, publicUrl: string) {
   };
 }
 
-function events(message: Message, report: Report, publicUrl: string): object[] {
+export function pagerEvents(message: Message, report: Report, publicUrl: string): { event_action: string; dedup_key: string }[] {
   const act = (action: string, severity: Level) => ({ event_action: action, dedup_key: dedupKey(report, severity) });
   const outgrown = report.was ? [act("resolve", report.was)] : [];
   if (report.ended) return [act("resolve", report.severity), ...outgrown];
@@ -67,11 +71,17 @@ export const pagerduty = defineReceiver({
       .describe("The integration key."),
     url: httpUrl.default("https://events.pagerduty.com/v2/enqueue").describe("The Events API; in the EU, on events.eu.pagerduty.com."),
   }),
+  capabilities: { pages: true, updates: true },
+  address: ({ routing_key }) => [routing_key],
   // About 120 events a minute for a key.
   spacingMs: 500,
   async send(message, { routing_key, url }, { publicUrl, signal }) {
-    for (const event of message.reports.flatMap((report) => events(message, report, publicUrl))) {
-      expectSuccess(await request(url, JSON.stringify({ routing_key, ...event }), signal));
+    for (const event of message.reports.flatMap((report) => pagerEvents(message, report, publicUrl))) {
+      const answer = await request(url, JSON.stringify({ routing_key, ...event }), signal);
+      const said = readAnswer(answer, refusal);
+      const explanation = said ? [said.message, ...said.errors].filter(Boolean).join(": ") : plainText(answer);
+      // A wrong or deleted key gets a 400, as a bad event does.
+      expectSuccess(answer, /routing.key/i.test(answer.body) ? [400] : [], quote(explanation, routing_key));
     }
     return undefined;
   },

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { ReceiverKind } from "@/lib/config/vocabulary";
 import type { Message } from "@/lib/engine/notify/message";
 
 interface Attempt {
@@ -10,8 +11,7 @@ interface Attempt {
   thread: string | null;
 }
 
-export interface Receiver<Schema extends z.ZodType = z.ZodType> {
-  schema: Schema;
+export interface Receiver<Schema extends z.ZodType = z.ZodType> extends ReceiverKind<Schema> {
   /** The least time between two messages that the service allows. */
   spacingMs: number;
   /** Rejects with a `DeliveryError`. May return a handle on what it posted, to be given back with the incident's next message. */
@@ -21,10 +21,11 @@ export interface Receiver<Schema extends z.ZodType = z.ZodType> {
 export const defineReceiver = <Schema extends z.ZodType>(receiver: Receiver<Schema>): Receiver<Schema> => receiver;
 
 /**
- * "passing": try again soon. "settings": nothing gets through until somebody mends the receiver, so keep the message and try seldom.
+ * "passing": it was not taken; try again soon. "unanswered": the same, but it may have been taken.
+ * "settings": nothing gets through until somebody mends the receiver, so keep the message and try seldom.
  * "message": the service will never take this one.
  */
-export type Fault = "passing" | "settings" | "message";
+export type Fault = "passing" | "unanswered" | "settings" | "message";
 
 /** Its text is free of secrets. */
 export class DeliveryError extends Error {

@@ -1,4 +1,3 @@
-import type { ReceiverKind } from "@/lib/engine/notify/manner";
 import { alertmanager } from "./alertmanager";
 import { discord } from "./discord";
 import { email } from "./email";
@@ -10,7 +9,7 @@ import { teams } from "./teams";
 import { webhook } from "./webhook";
 
 /** By the key that names the kind in the config. */
-export const RECEIVERS: Record<ReceiverKind, Receiver> = {
+export const RECEIVERS: Record<string, Receiver> = {
   slack,
   slack_bot: slackBot,
   webhook,

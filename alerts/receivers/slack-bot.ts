@@ -47,6 +47,8 @@ async function call(method: string, body: object, { api_url, token }: z.output<t
 
 export const slackBot = defineReceiver({
   schema,
+  capabilities: { people: true, updates: true },
+  address: ({ api_url, channel }) => [api_url, channel],
   // chat.update takes about 50 calls a minute.
   spacingMs: 1200,
   async send(message, settings, { publicUrl, signal, thread }) {

@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { httpUrl } from "@/lib/config/values";
 import { cardOf } from "./card";
-import { expectSuccess, request } from "./http";
+import { expectSuccess, request, withoutCredentials } from "./http";
 import { mentionsFor } from "./mentions";
 import { defineReceiver } from "./receiver";
 import { slackBody, slackMentionKeys } from "./slack-blocks";
 
 export const slack = defineReceiver({
   schema: z.strictObject({ url: httpUrl.describe("The incoming webhook's URL."), ...slackMentionKeys }),
+  capabilities: { people: true },
+  address: ({ url }) => [withoutCredentials(url)],
   spacingMs: 1000,
   async send(message, settings, { publicUrl, signal }) {
     const card = cardOf(message, publicUrl);

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { httpUrl } from "@/lib/config/values";
+import { alertKey } from "@/lib/engine/incidents/incident";
 import type { Message } from "@/lib/engine/notify/message";
-import { expectSuccess, headers, request } from "./http";
+import { expectSuccess, headers, request, withoutCredentials } from "./http";
 import { type LabelledAlert, type Pairs, labelled } from "./labels";
 import { defineReceiver } from "./receiver";
 
@@ -34,7 +35,10 @@ export function webhookPayload({ receiver, reports }: Message, publicUrl: string
       ...labelled(report, alert, publicUrl),
       endsAt: alert.ended ? new Date(alert.ended.at).toISOString() : NOT_ENDED,
       // It leaves the severity out, so an alert that gets worse stays the same alert.
-      fingerprint: createHash("sha256").update(alert.key).digest("hex").slice(0, 16),
+      fingerprint: createHash("sha256")
+        .update(alertKey(alert.rule, { ...alert.subject, cluster: report.formerCluster ?? alert.subject.cluster }))
+        .digest("hex")
+        .slice(0, 16),
     })),
   );
   const [{ incident, cluster }] = reports;
@@ -71,6 +75,8 @@ export const webhook = defineReceiver({
     headers,
     secret: secret.optional().describe("Signs each request as Standard Webhooks does. Base64, with or without whsec_ before it."),
   }),
+  capabilities: { updates: true },
+  address: ({ url }) => [withoutCredentials(url)],
   spacingMs: 0,
   async send(message, settings, { publicUrl, signal }) {
     const json = JSON.stringify(webhookPayload(message, publicUrl));

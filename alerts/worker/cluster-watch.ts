@@ -1,149 +1,204 @@
 import { isDeepStrictEqual } from "node:util";
-import type { EngineState } from "@/lib/engine/state";
-import { type Inputs, step, switchOff } from "@/lib/engine/step";
+import type { Policy } from "@/lib/config/policy";
 import { hotSet } from "@/lib/engine/hot-set";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { Poller } from "@/lib/rabbitmq/poller";
-import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
-import { Journal } from "@/lib/store/worker/journal";
-import { currentSilences } from "@/lib/store/alerting/silences";
+import type { Db } from "@/lib/store/database";
+import type { Lease } from "@/lib/store/leases/lease";
+import { renameStoredCluster } from "@/lib/store/maintenance/rename-cluster";
+import { readSavedClusters } from "@/lib/store/worker/engine-state";
 import { duration } from "@/lib/text/quantities";
+import { BackgroundTask } from "./background";
 import { watchClock } from "./clock-jumps";
-import { createNarrator } from "./narrator";
-import { restoreState } from "./restore";
-import type { Shift, Surroundings } from "./shift";
-
-interface Judged {
-  state: EngineState;
-  journal: Journal;
-}
+import { ClusterRun } from "./cluster-run";
+import { createEventLogger } from "./event-logger";
+import { addressesOf, findSuccessor, overlap } from "./identity";
+import type { Job, WorkerContext } from "./job";
 
 /** Far longer than any poll's deadline. */
 const STUCK_AFTER_MS = 180_000;
 
-/** Polls, judges and commits for one cluster, one tick at a time and whatever the others do. */
-export class ClusterWatch implements Shift {
-  /** It has left the config, and its incidents have ended. */
-  private removed = false;
-  private judged: Judged | undefined;
+/** Polls and judges one cluster, one tick at a time and whatever the others do. It follows the cluster out of the config. */
+export class ClusterWatch implements Job {
+  /** "waiting": it may be a stored cluster under a new name, and that one's watch has yet to say. "ended": it has left the config. */
+  phase: "new" | "waiting" | "watching" | "ended" = "new";
+  private run: ClusterRun;
   private source: { connection: ClusterConnection; poller: Poller } | undefined;
-  private running: Promise<void> | undefined;
+  /** The last one that had this cluster in it. */
+  private policy: Policy;
+  private ticking: Promise<void> | undefined;
   private startedAt = -Infinity;
-  private committed = false;
-  private leaving = false;
-  private stopping = false;
-  private wishes: Omit<Inputs, "policy"> = { silences: [], acknowledgements: [] };
-  private readonly clockJump = watchClock();
+  private paused = false;
   private unjudgedJumpMs = 0;
-  private readonly narrate;
+  private readonly clockJump = watchClock();
+  private readonly joining = new BackgroundTask(() => this.join());
+  private readonly storeUse;
+  private readonly logEvents;
 
   constructor(
     private readonly name: string,
-    private readonly around: Surroundings,
+    public lease: Lease | null,
+    private readonly context: WorkerContext,
   ) {
-    this.narrate = createNarrator(around.log);
+    this.policy = context.config().policy;
+    this.storeUse = context.storeHealth.newJob();
+    this.logEvents = createEventLogger(context.log);
+    this.run = this.newRun();
   }
 
   get working(): boolean {
-    return this.committed && performance.now() - this.startedAt < STUCK_AFTER_MS;
+    return this.run.saving.succeeded && performance.now() - this.startedAt < STUCK_AFTER_MS;
   }
 
-  /** Does nothing while the last tick runs, or hard on its heels. A bug in here rejects unhandled, which ends the process. */
+  get addresses(): string[] {
+    return this.run.identity.addresses;
+  }
+
+  /** Does nothing while the last tick runs, or just after it began. A bug in here rejects unhandled, which ends the process. */
   tick(): void {
-    if (this.running || performance.now() - this.startedAt < this.around.config().pollIntervalSeconds * 500) return;
+    if (this.paused || this.ticking || performance.now() - this.startedAt < this.context.config().pollIntervalSeconds * 500) return;
     this.startedAt = performance.now();
-    this.running = this.run().finally(() => (this.running = undefined));
+    this.ticking = this.runTick().finally(() => (this.ticking = undefined));
   }
 
   /** A poll under way is dropped: it has changed nothing yet. */
-  async stop(): Promise<void> {
-    this.stopping = true;
+  async pause(): Promise<void> {
+    this.paused = true;
     this.source?.poller.close();
-    await this.running;
-    if (!this.judged || this.removed) return;
-    this.judged.journal.checkpoint();
-    await this.commit(this.judged.journal);
+    await this.ticking;
   }
 
-  private async run(): Promise<void> {
-    const { config, isConfigured, health } = this.around;
-    const connection = config().clusters.find(({ name }) => name === this.name);
-    if (this.removed && !connection) return;
-    if (this.removed) [this.judged, this.source, this.removed, this.leaving] = [undefined, undefined, false, false];
-    if (!this.judged) await health.attempt(`read the state of ${this.name}`, () => this.restore());
-    if (this.stopping || !this.judged) return;
-    if (connection && !this.leaving) await this.poll(connection, this.judged);
-    // If only another worker's config has it, the lease is about to go there.
-    else if (this.leaving || !isConfigured(this.name)) await this.leave(this.judged);
+  async close(replaced: boolean, db?: Db): Promise<void> {
+    const { run, context } = this;
+    await Promise.all([context.delivery.unregister(run), this.pause()]);
+    if (!replaced) await run.saveAll();
+    else if (db) await this.storeUse.attempt("hand its pages over", () => run.handOver(db));
+    this.storeUse.end();
   }
 
-  private async restore(): Promise<void> {
-    const state = await restoreState(this.around.db, this.name, this.around.config().policy);
-    this.judged = { state, journal: new Journal(this.name, state) };
+  private newRun(): ClusterRun {
+    const run = new ClusterRun(this.name, this.context, this.storeUse);
+    this.context.delivery.register(run);
+    return run;
   }
 
-  private async poll(connection: ClusterConnection, { state, journal }: Judged): Promise<void> {
+  private async runTick(): Promise<void> {
+    const { context } = this;
+    const { clusters, policy } = context.config();
+    const connection = clusters.find(({ name }) => name === this.name);
+    if (this.phase === "ended") return connection ? this.startAfresh() : this.run.save();
+    // The first tick waits for the stored state, unless the store fails. From then on it is asked in the background.
+    if (this.lease && !this.run.lease) await (this.phase === "watching" ? this.joining.requestBriefly() : this.joining.request());
+    if (this.paused || this.phase === "waiting") return;
+    if (connection) {
+      if (this.phase === "new" && context.isWatchedUnderOldName(addressesOf(connection))) return;
+      this.policy = policy;
+      await this.poll(connection);
+    } else if (!context.isConfigured(this.name)) await this.leave();
+    // Otherwise only another worker's config has it, and the lease is about to go there.
+  }
+
+  private async startAfresh(): Promise<void> {
+    await this.context.delivery.unregister(this.run);
+    await this.run.saveAll();
+    [this.run, this.source, this.phase] = [this.newRun(), undefined, "new"];
+  }
+
+  private async join(): Promise<boolean> {
+    const { name, lease, context } = this;
+    if (this.phase === "waiting") this.phase = "new";
+    if (!lease || this.run.lease) return true;
+    return this.storeUse.attempt(`read the state of ${name}`, async () => {
+      const { clusters } = context.config();
+      const all = await readSavedClusters(lease.db);
+      const saved = all.find((one) => one.name === name);
+      const addresses = clusters.filter((one) => one.name === name).flatMap(addressesOf);
+      const mayBeRenamed = all
+        .filter((one) => !clusters.some(({ name }) => name === one.name))
+        .some((old) => overlap(old.identity.addresses, addresses) || !(context.isConfigured(old.name) || context.storeHealth.failing()));
+      if (saved || !mayBeRenamed || addresses.length === 0 || this.phase === "watching") await this.run.join(lease, saved);
+      else this.phase = "waiting";
+    });
+  }
+
+  private async poll(connection: ClusterConnection): Promise<void> {
+    const { run, policy } = this;
+    this.phase = "watching";
     this.noteClockJump();
     if (!this.source || !isDeepStrictEqual(this.source.connection, connection)) {
       this.source?.poller.close();
-      this.source = { connection, poller: this.around.pollerFor(connection) };
+      this.source = { connection, poller: this.context.pollerFor(connection) };
     }
     const askedAt = performance.now();
-    let snapshot = await this.source.poller.poll(() => hotSet(state, this.around.config().policy));
+    let snapshot = await this.source.poller.poll(() => hotSet(run.state, policy));
     const pollSeconds = (performance.now() - askedAt) / 1000;
-    if (this.stopping) return;
-    const inputs = await this.readInputs();
+    if (!this.paused) await run.refreshInputs();
     // A poll that straddles a jump has times from both clocks.
-    if (this.noteClockJump()) return;
+    if (this.paused || this.noteClockJump()) return;
     if (this.unjudgedJumpMs !== 0) {
       snapshot = { ...snapshot, clockJumpMs: this.unjudgedJumpMs };
       this.unjudgedJumpMs = 0;
-      journal.checkpoint();
+      run.journal.checkpoint();
     }
-    const now = Date.now();
-    journal.addInput({ now, snapshot }, inputs.policy);
-    const tick = step(state, snapshot, inputs, now);
-    journal.addTick(tick, now, this.around.config().pollIntervalSeconds, pollSeconds);
-    await this.commit(journal);
-    this.narrate(tick);
+    const tick = run.judge(connection, snapshot, this.presentPolicy(), pollSeconds);
+    const saved = run.saveAndSend();
+    this.logEvents(tick);
+    await saved;
+  }
+
+  /** The config may be reloaded during a poll. A cluster that has left it keeps its rules and routes, but not its receivers. */
+  private presentPolicy(): Policy {
+    const { policy } = this.context.config();
+    if (policy.clusters.some(({ name }) => name === this.name)) return policy;
+    if (this.policy.receivers !== policy.receivers) this.policy = { ...this.policy, receivers: policy.receivers };
+    return this.policy;
   }
 
   /** A poller times its requests by the wall clock, so a new one takes over. */
   private noteClockJump(): boolean {
     const jumpMs = this.clockJump();
     if (jumpMs === 0) return false;
-    this.around.log.warn(`The clock was set ${jumpMs > 0 ? "forward" : "back"} by ${duration(Math.abs(jumpMs) / 1000)}.`);
+    this.context.log.warn(`The clock was set ${jumpMs > 0 ? "forward" : "back"} by ${duration(Math.abs(jumpMs) / 1000)}.`);
     this.unjudgedJumpMs += jumpMs;
     this.source?.poller.close();
     this.source = undefined;
     return true;
   }
 
-  private async leave({ state, journal }: Judged): Promise<void> {
-    if (!this.leaving) {
-      this.leaving = true;
-      this.source?.poller.close();
-      this.around.log.info("No longer in the config, so its incidents end.");
-      journal.addRemoval(switchOff(state, await this.readInputs(), Date.now()));
+  /** The name has left the config. If the broker has not, all goes to its new name, and it is watched from here until that is done. */
+  private async leave(): Promise<void> {
+    const { run, context } = this;
+    const { clusters } = context.config();
+    let successor = clusters.find((one) => overlap(this.addresses, addressesOf(one)));
+    const { lease } = run;
+    if (lease && !run.saving.failing) {
+      await this.storeUse.attempt(`find the new name of ${this.name}`, async () => {
+        const saved = await readSavedClusters(lease.db);
+        const added = clusters.filter(({ name }) => !saved.some((one) => one.name === name));
+        successor = await findSuccessor(run.identity, added, context.pollerFor);
+        if (successor) await this.renameTo(successor.name, lease.db);
+      });
     }
-    await this.commit(journal);
-    this.removed = this.committed;
+    if (this.phase === "ended" || (this.lease && !lease && !successor)) return;
+    if (successor) return this.poll({ ...successor, name: this.name });
+    this.phase = "ended";
+    this.source?.poller.close();
+    context.log.info("No longer in the config, so its incidents end.");
+    run.switchOff(this.presentPolicy());
+    await run.saveAndSend();
   }
 
-  /** If the store cannot be read, the last known silences and acknowledgements stand. */
-  private async readInputs(): Promise<Inputs> {
-    const { db, config, health } = this.around;
-    await health.attempt("read the silences", async () => {
-      this.wishes = { silences: await currentSilences(db, Date.now()), acknowledgements: await openAcknowledgements(db) };
-    });
-    return { policy: config().policy, ...this.wishes };
-  }
-
-  private async commit(journal: Journal): Promise<void> {
-    const { db, dispatch, health } = this.around;
-    // Otherwise the store could say that a receiver was told, with the message only in memory.
-    if (!this.committed) await dispatch.settle();
-    this.committed = await health.attempt(`save the state of ${this.name}`, async () => dispatch.send(await journal.commit(db), true));
-    if (!this.committed) dispatch.send(journal.takeMessages(), false);
+  private async renameTo(name: string, db: Db): Promise<void> {
+    const { run, context } = this;
+    await context.delivery.unregister(run);
+    try {
+      if (!(await run.saveAll())) return;
+      await renameStoredCluster(db, this.name, name);
+      [this.phase, run.lease] = ["ended", null];
+      this.source?.poller.close();
+      context.log.info(`Renamed to ${name}. Its incidents, history and baselines carry on.`);
+    } finally {
+      if (this.phase !== "ended") context.delivery.register(run);
+    }
   }
 }

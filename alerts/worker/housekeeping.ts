@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "@/lib/config/config";
-import type { Db } from "@/lib/store/database";
+import type { Lease } from "@/lib/store/leases/lease";
 import { PATIENT_MS, handleOn } from "@/lib/store/handle";
 import { sealHistory } from "@/lib/store/history/seal";
 import { applyRetention } from "@/lib/store/maintenance/retention";
@@ -11,15 +11,15 @@ import type { StoreHealth } from "./store-health";
 const EVERY_MS = 60_000;
 const RETENTION_EVERY_ROUNDS = 30;
 
-/** Compresses and prunes the store, pausing between stints so that no tick or message waits long. */
-export function startHousekeeping(store: Db, config: () => Config, health: StoreHealth): { stop(): Promise<void> } {
-  const db = handleOn(store, { patienceMs: PATIENT_MS });
+/** Compresses and prunes the store, pausing between batches so that no tick or message waits long. */
+export function startHousekeeping(lease: Lease, config: () => Config, health: StoreHealth): { stop(): Promise<void> } {
   const job = health.newJob();
   const trustedNow = createTrustedClock();
   const stopping = new AbortController();
   const pause = (ms: number) => sleep(ms, true, { signal: stopping.signal }).catch(() => false);
 
   async function tidy(round: number): Promise<void> {
+    const db = handleOn(lease.db, { patienceMs: PATIENT_MS });
     const isDue = round % RETENTION_EVERY_ROUNDS === 0 || health.failing();
     const now = trustedNow();
     // First, since on a full disk it is what makes room for the rest.

@@ -1,10 +1,11 @@
 import type { Logger } from "pino";
-import type { Delivery } from "@/alerts/delivery/loop";
-import { LeaseLost } from "@/lib/store/leases/lease";
-import { NewerStore } from "@/lib/store/schema/migrate";
+import type { Delivery } from "@/alerts/delivery/delivery";
+import { LeaseLost, type Leases } from "@/lib/store/leases/lease";
+import { isFromNewerThump } from "@/lib/store/leases/open-leases";
+import type { Replacement } from "@/lib/store/sqlite-file";
 
 /** A lock that somebody held for a moment, or a quick restart of the database, is not worth a message. */
-const TELL_AFTER_MS = 15_000;
+const NOTIFY_AFTER_MS = 15_000;
 
 const NOTICE = {
   id: "store-failing",
@@ -18,6 +19,7 @@ const NOTICE = {
 export interface StoreUse {
   /** Whether it worked. The store counts as failing until each `what` that failed has worked again. */
   attempt(what: string, use: () => Promise<void>): Promise<boolean>;
+  failing(): boolean;
   /** The job is over, so its failures no longer count. */
   end(): void;
 }
@@ -26,15 +28,33 @@ export interface StoreUse {
 export class StoreHealth {
   /** For each job, since when each thing has failed. */
   private readonly jobs = new Map<StoreUse, Map<string, number>>();
-  private told = false;
+  private notified = false;
+  /** Whether the SQLite file has been replaced since the worker started. */
+  replaced = false;
 
   constructor(
     private readonly log: Logger,
-    private readonly delivery: Pick<Delivery, "noticeFromMemory">,
+    private readonly delivery: Delivery,
+    private readonly leases: Leases,
   ) {}
 
   failing(apartFrom?: StoreUse): boolean {
     return [...this.jobs].some(([job, failures]) => job !== apartFrom && failures.size > 0);
+  }
+
+  noteError(error: unknown): void {
+    this.leases.noteError?.(error);
+  }
+
+  noteReplaced(replacement: Replacement): void {
+    const isDamaged = replacement.why === "damaged";
+    this.replaced = true;
+    this.delivery.event({
+      id: "store-replaced",
+      title: `Thump's store was ${replacement.why}`,
+      summary: `Thump has started a new one with all that it could still read, and goes on watching.${isDamaged ? ` The damaged file is kept as ${replacement.keptAs}.` : ""}`,
+      nextStep: isDamaged ? "Check the disk. Delete the damaged file once you no longer need it." : "Find out what deleted THUMP_DATA_DIR.",
+    });
   }
 
   newJob(): StoreUse {
@@ -45,13 +65,15 @@ export class StoreHealth {
           await use();
         } catch (error) {
           // That never mends, so it ends the process.
-          if (error instanceof NewerStore) throw new Error(`Cannot go on with the store: ${error.message}.`);
-          if (this.jobs.has(job) && !(error instanceof LeaseLost)) this.failed(failures, what, (error as Error).message);
+          if (isFromNewerThump(error)) throw new Error(`Cannot go on with the store: ${(error as Error).message}.`);
+          this.noteError(error);
+          if (this.jobs.has(job) && !(error instanceof LeaseLost)) this.failed(failures, what, (error as Error).message.replace(/\.$/, ""));
           return false;
         }
         if (failures.delete(what)) this.mended();
         return true;
       },
+      failing: () => failures.size > 0,
       end: () => {
         const failed = failures.size > 0;
         failures.clear();
@@ -67,9 +89,9 @@ export class StoreHealth {
     if (!this.failing()) this.log.error(`Cannot ${what}: ${reason}. Alerts still go out, and it will be tried again.`);
     const since = failures.get(what) ?? performance.now();
     failures.set(what, since);
-    if (this.told || performance.now() - since < TELL_AFTER_MS) return;
-    this.told = true;
-    this.delivery.noticeFromMemory({
+    if (this.notified || performance.now() - since < NOTIFY_AFTER_MS) return;
+    this.notified = true;
+    this.delivery.notice({
       ...NOTICE,
       summary: `Thump cannot ${what}: ${reason}. Alerts still go out, but the dashboard may be stale.`,
     });
@@ -78,8 +100,7 @@ export class StoreHealth {
   private mended(): void {
     if (this.failing()) return;
     this.log.info("The store works again.");
-    // The same way as the first word went, so that it cannot overtake it.
-    if (this.told) this.delivery.noticeFromMemory({ ...NOTICE, summary: "The store works again.", over: true });
-    this.told = false;
+    if (this.notified) this.delivery.notice({ ...NOTICE, summary: "The store works again.", over: true });
+    this.notified = false;
   }
 }

@@ -1,8 +1,9 @@
 import type { NextRequest } from "next/server";
 import type { ZodType } from "zod";
-import { type User, admit } from "@/lib/access/admit";
+import { NOT_SIGNED_IN, type User, admit } from "@/lib/access/admit";
 import { readAccess } from "@/lib/access/settings";
-import { storeTrouble } from "./store";
+import { hasSessionEnded } from "@/lib/store/sessions";
+import { store, storeTrouble } from "./store";
 
 export const access = readAccess(process.env);
 
@@ -21,6 +22,7 @@ export class Refusal extends Error {
 export interface Call {
   request: NextRequest;
   user: User;
+  sessionId: string | undefined;
   /** The dynamic segments of the path. */
   params: Record<string, string>;
 }
@@ -79,7 +81,9 @@ export const guarded =
       const admission = await admit(access, request);
       if ("status" in admission) throw new Refusal(admission.status, admission.reason);
       try {
-        return await handle({ request, user: admission.user, params: ((await context.params) ?? {}) as Call["params"] });
+        const { user, sessionId } = admission;
+        if (sessionId && (await hasSessionEnded(await store(), sessionId))) throw new Refusal(NOT_SIGNED_IN.status, NOT_SIGNED_IN.reason);
+        return await handle({ request, user, sessionId, params: ((await context.params) ?? {}) as Call["params"] });
       } catch (error) {
         // Drivers fail in many ways, so asking the store again is the surest way to tell an outage from a bug.
         const trouble = error instanceof Refusal ? null : await storeTrouble();

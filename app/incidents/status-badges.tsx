@@ -6,10 +6,10 @@ import type { State } from "@/app/ui/state";
 export const stateOf = ({ ended, severity }: Pick<IncidentItem, "ended" | "severity">): State =>
   !ended ? severity : ended.how === "recovered" ? "ok" : "off";
 
-const QUIET = { "already-so": "Already so when Thump connected", observation: "Under observation: nobody is told" };
+const QUIET = { "already-so": "Already so when Thump connected", observation: "Under observation: nobody is notified" };
 
 /** Who is on an open incident, and why it may be paging nobody. */
-export function StatusBadges({ incident: { acknowledgement, silenced, quiet, ended } }: { incident: IncidentItem }) {
+export function StatusBadges({ incident: { acknowledgement, silenced, quiet, ended, alerts } }: { incident: IncidentItem }) {
   if (ended) return null;
   return (
     <>
@@ -23,6 +23,7 @@ export function StatusBadges({ incident: { acknowledgement, silenced, quiet, end
           <BellOff className="inline size-3" /> Silenced
         </Tag>
       )}
+      {alerts.some((alert) => alert.flapping && !alert.ended) && <Tag>Flapping</Tag>}
       {quiet && <Tag>{QUIET[quiet]}</Tag>}
     </>
   );

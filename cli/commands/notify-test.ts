@@ -2,11 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import { loadThumpConfig } from "@/alerts/config";
 import { type Notice, noticeMessage } from "@/alerts/delivery/notice";
-import { linkBase, send, spacingMsOf } from "@/alerts/delivery/send";
+import { linkBase, receiverOf, send } from "@/alerts/delivery/send";
 import { columns, printLines } from "@/cli/terminal";
 import type { ReceiverConfig } from "@/lib/config/config";
 import { suggest } from "@/lib/config/suggest";
-import { mannerOf } from "@/lib/engine/notify/manner";
 
 const TEST: Notice = {
   id: "notify-test",
@@ -16,11 +15,11 @@ const TEST: Notice = {
   severity: "info",
 };
 
-/** Why it failed, or null. A machine would keep the test open, so it is told at once that it is over. */
+/** Why it failed, or null. A machine would keep the test open, so it is ended there at once. */
 async function tryOut(receiver: ReceiverConfig, publicUrl: string): Promise<string | null> {
   let result = await send(receiver, noticeMessage(TEST, receiver.name, Date.now()), publicUrl);
-  if (!("error" in result) && !mannerOf(receiver).people) {
-    await sleep(spacingMsOf(receiver));
+  if (!("error" in result) && !receiverOf(receiver).capabilities.people) {
+    await sleep(receiverOf(receiver).spacingMs);
     result = await send(receiver, noticeMessage({ ...TEST, over: true }, receiver.name, Date.now()), publicUrl);
   }
   return "error" in result ? result.error.message : null;

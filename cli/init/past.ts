@@ -1,6 +1,6 @@
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { type Span, lastWeek } from "@/lib/replay/span";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import { queueId } from "@/lib/store/rows/ids";
 import { type Trouble, troublesOf } from "@/lib/store/alerting/incidents";
 import { type Watch, sampleReader } from "@/lib/store/series/read";

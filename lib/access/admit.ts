@@ -14,7 +14,8 @@ export interface User {
   name: string | null;
 }
 
-export type Admission = { user: User } | { status: 401 | 403; reason: string };
+/** Whoever is given a `sessionId` must check that it has not been signed out. */
+export type Admission = { user: User; sessionId?: string } | { status: 401 | 403; reason: string };
 
 /** A foreign name that resolves to this machine would let another site's script in (DNS rebinding). */
 function knowsHost({ publicUrl }: Access, headers: Headers): boolean {
@@ -22,6 +23,7 @@ function knowsHost({ publicUrl }: Access, headers: Headers): boolean {
   return hostname !== undefined && (isLoopback(hostname) || hostname === publicUrl?.hostname);
 }
 
+export const NOT_SIGNED_IN = { status: 401, reason: "Sign in, or send one of THUMP_API_TOKENS as a bearer token." } as const;
 const FOREIGN_HOST = {
   status: 403,
   reason: "Thump does not know this host name. Set THUMP_PUBLIC_URL to the address that you use.",
@@ -51,7 +53,7 @@ export async function admit(access: Access, visit: Visit): Promise<Admission> {
 
   const seal = cookies.get(SESSION_COOKIE)?.value;
   const session = access.password && seal && (await openSession(access.password, seal));
-  if (session) return { user: { via: "password", name: session.name || null } };
+  if (session) return { user: { via: "password", name: session.name || null }, sessionId: session.id };
 
-  return { status: 401, reason: "Sign in, or send one of THUMP_API_TOKENS as a bearer token." };
+  return NOT_SIGNED_IN;
 }

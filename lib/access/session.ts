@@ -1,10 +1,12 @@
-import { createHash, pbkdf2Sync, timingSafeEqual } from "node:crypto";
+import { createHash, pbkdf2Sync, randomUUID, timingSafeEqual } from "node:crypto";
 import { sealData, unsealData } from "iron-session";
 
 export const SESSION_COOKIE = "thump_session";
 export const SESSION_SECONDS = 30 * 86_400;
 
 interface Session {
+  /** What signing out ends it by. */
+  id: string;
   name: string;
 }
 
@@ -17,11 +19,11 @@ function sealing(password: string): { password: string; ttl: number } {
   return { password: key, ttl: SESSION_SECONDS };
 }
 
-export const sealSession = (password: string, session: Session): Promise<string> => sealData(session, sealing(password));
+export const sealSession = (password: string, name: string): Promise<string> => sealData({ id: randomUUID(), name }, sealing(password));
 
 export async function openSession(password: string, seal: string): Promise<Session | null> {
-  const { name } = await unsealData<Partial<Session>>(seal, sealing(password)).catch(() => ({ name: undefined }));
-  return name === undefined ? null : { name };
+  const { id, name } = await unsealData<Partial<Session>>(seal, sealing(password)).catch((): Partial<Session> => ({}));
+  return id === undefined || name === undefined ? null : { id, name };
 }
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();

@@ -5,6 +5,7 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
 import { celeryConnections } from "@/lib/signals/celery";
 import { queueKey } from "@/lib/signals/queue-key";
+import { groupBy } from "@/lib/text/grouping";
 
 /** The latest of everything that was seen of one cluster. A part that was never seen is null. */
 export interface Evidence {
@@ -51,17 +52,6 @@ export interface AuditedCluster {
   connections: Map<string | null, Connection>;
   topology: Topology;
   roundTripSeconds: number;
-}
-
-export function groupBy<Item, Key>(items: readonly Item[], key: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
-  const groups = new Map<Key, [Item, ...Item[]]>();
-  for (const item of items) {
-    const name = key(item);
-    const group = groups.get(name);
-    if (group) group.push(item);
-    else groups.set(name, [item]);
-  }
-  return groups;
 }
 
 const byName = <Item extends { name: string }>(items: Item[] | null): Map<string | null, Item> =>

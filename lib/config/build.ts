@@ -1,11 +1,14 @@
 /** Turns checked values into what the rest of Thump uses, giving each its file and line. */
+import { hash } from "node:crypto";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
+import type { ReceiverConfig } from "./config";
 import { DEFAULT_CLUSTER, environmentAddresses } from "./environment";
 import { type Located, type Path, child, closestTo } from "./located";
 import { toOAuthClient } from "./oauth";
 import type { Policy, QueueEntry } from "./policy";
 import { toOverrides } from "./rules-schema";
 import type { TypedCluster, TypedConfig } from "./schema";
+import type { Vocabulary } from "./vocabulary";
 import type { Secrets } from "./secrets";
 import type { Environment } from "./variables";
 
@@ -58,5 +61,17 @@ export function toConnections(typed: OpenConfig, root: Located, env: Environment
       },
       proxy,
     };
+  });
+}
+
+/** Receivers with one address may differ in other settings, such as mentions, so all but the first are told apart by name. */
+export function withDestinations(receivers: Omit<ReceiverConfig, "destination">[], { receivers: kinds }: Vocabulary): ReceiverConfig[] {
+  const taken = new Set<string>();
+  return receivers.map((receiver) => {
+    const { name, kind, settings } = receiver;
+    const address = hash("sha256", JSON.stringify([kind, kinds[kind]?.address(settings)])).slice(0, 12);
+    const destination = taken.has(address) ? `${address} ${name}` : address;
+    taken.add(address);
+    return { ...receiver, destination };
   });
 }

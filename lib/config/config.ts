@@ -1,13 +1,11 @@
-import type { ZodType } from "zod";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { Policy } from "./policy";
-
-/** The schema of each kind of receiver, by the key that names it in the config. */
-export type ReceiverKinds = Readonly<Record<string, { schema: ZodType }>>;
 
 export interface ReceiverConfig {
   name: string;
   kind: string;
+  /** A hash of the address or key. It stays the same when the receiver is renamed, and changes when it is pointed elsewhere. */
+  destination: string;
   /** What that kind's schema gave. */
   settings: unknown;
 }
@@ -31,6 +29,8 @@ export interface Config {
   history: Retention;
   /** The main file; null where the environment is all there is. */
   file: string | null;
+  /** Every file that it was read from and that sets something. */
+  filledFiles: string[];
   /** Of the files' text, before variables are filled in. */
   hash: string;
   /** The last commit that changed the files, with "-dirty" if they have been edited since. */

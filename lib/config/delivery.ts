@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { SEVERITIES } from "./policy";
+import { SEVERITIES } from "./severity";
 import { duration, globs, oneOf, oneOrMore, quantityOrOff, refuse, toggle } from "./values";
 
 export const DEFAULT_REMINDER_SECONDS = 4 * 3600;
@@ -79,7 +79,7 @@ const maintenanceWindow = z
   })
   .refine(({ from, to }) => from !== to, { path: ["to"], message: "is the same as `from`; a whole day is 00:00 to 24:00" });
 
-/** The top-level keys that say who is told, and when. None of them may hold a secret. */
+/** The top-level keys that say who is notified, and when. None of them may hold a secret. */
 export const deliveryKeys = {
   routes: z.array(route).default([]).describe("Who is told of what. Every route that matches applies."),
   maintenance: z.array(maintenanceWindow).default([]).describe("Times, week after week, at which alerts are kept quiet."),

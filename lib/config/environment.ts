@@ -1,7 +1,8 @@
 /** What the environment sets up with no file. An empty variable counts as unset. */
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
-import type { ReceiverConfig, ReceiverKinds } from "./config";
+import type { ReceiverConfig } from "./config";
 import type { ConfigProblem } from "./problem";
+import type { Vocabulary } from "./vocabulary";
 import { httpUrl } from "./values";
 import type { Environment } from "./variables";
 
@@ -28,10 +29,10 @@ const RECEIVER_VARIABLES = { SLACK_WEBHOOK_URL: "slack", THUMP_WEBHOOK_URL: "web
 /** Each is named after its kind. One that the file already has, by name or by URL, is left out. */
 export function environmentReceivers(
   env: Environment,
-  kinds: ReceiverKinds,
+  kinds: Vocabulary["receivers"],
   inFile: (name: string, url: string) => boolean,
   problems: ConfigProblem[],
-): ReceiverConfig[] {
+): Omit<ReceiverConfig, "destination">[] {
   return Object.entries(RECEIVER_VARIABLES).flatMap(([variable, kind]) => {
     const url = env[variable]?.trim();
     if (!url || inFile(kind, url)) return [];

@@ -8,13 +8,15 @@ import { ConfigError, type ConfigProblem, place } from "./problem";
 import { MOST_BYTES, readText } from "./text-file";
 import { parseYaml } from "./yaml-file";
 
-/** Told of every file and folder before it is read, so that a watcher knows them even when loading fails. */
+/** Called with every file and folder before it is read, so that a watcher knows them even when loading fails. */
 export type OnRead = (path: string) => void;
 
 export interface ConfigFiles {
   root: Located;
   /** By file name, in the order in which they apply. */
   texts: Map<string, string>;
+  /** Those that hold nothing but comments, or nothing at all. */
+  empty: string[];
   problems: ConfigProblem[];
 }
 
@@ -81,7 +83,7 @@ function merge(key: string, first: Located, second: Located, problems: ConfigPro
 /** A file comes before those that it includes, so a team's entries win over the general ones. */
 export function readConfigFiles(mainFile: string | null, onRead: OnRead): ConfigFiles {
   const empty = { origin: { file: mainFile ?? "", line: 1 }, value: new Map() };
-  const files: ConfigFiles = { root: empty, texts: new Map(), problems: [] };
+  const files: ConfigFiles = { root: empty, texts: new Map(), empty: [], problems: [] };
   const seen = new Set<string>();
   let length = 0;
 
@@ -113,7 +115,9 @@ export function readConfigFiles(mainFile: string | null, onRead: OnRead): Config
     length += text.length;
     if (length > MOST_BYTES) throw new ConfigError([{ origin, message: "together, the config's files are over 5 MB" }]);
     files.texts.set(file, text);
-    parseYaml(file, text).forEach(add);
+    const documents = parseYaml(file, text);
+    if (documents.length === 0) files.empty.push(file);
+    documents.forEach(add);
   }
 
   if (mainFile !== null) {

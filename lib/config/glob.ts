@@ -42,6 +42,16 @@ function toRegExp(pattern: string): RegExp {
   return new RegExp(`^${first}${pinned}${last === undefined ? "" : `.*${last}`}$`, "su");
 }
 
+/** Whether the globs, with their braces written out, come to more than this many patterns. It stops counting as soon as they do. */
+export function expandsBeyond(globs: readonly string[], most: number): boolean {
+  let patterns = 0;
+  try {
+    return globs.some((glob) => (patterns += glob.length > LONGEST ? 1 : expand(glob).length) > most);
+  } catch {
+    return true;
+  }
+}
+
 /** What every name that matches begins with. */
 export const literalPrefix = (pattern: string): string => /^[^*?[{\\]*/.exec(pattern)?.[0] ?? "";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { toConnections, toPolicy } from "./build";
+import { toConnections, toPolicy, withDestinations } from "./build";
 import { commitOf } from "./commit";
 import type { Config } from "./config";
 import { environmentReceivers, publicUrl } from "./environment";
@@ -10,7 +10,8 @@ import { type Located, child, itemsOf, toPlain } from "./located";
 import type { Policy } from "./policy";
 import { ConfigError, type ConfigProblem } from "./problem";
 import { type TextOf, repeatedNames, unknownNames } from "./references";
-import { type Vocabulary, configKeys } from "./schema";
+import { configKeys } from "./schema";
+import type { Vocabulary } from "./vocabulary";
 import { Secrets } from "./secrets";
 import type { Environment } from "./variables";
 
@@ -19,6 +20,8 @@ export interface ConfigSource {
   file: string | null;
   env: Environment;
   vocabulary: Vocabulary;
+  /** Files that are refused if they are empty, as a template that fails leaves them. */
+  mustBeFilled?: string[];
   onRead?: OnRead;
 }
 
@@ -56,8 +59,11 @@ function crossCheck(root: Located, receivers: string[], { rules }: Vocabulary, t
 }
 
 /** Finds every problem at once, and throws for none of them. */
-export function inspectConfig({ file, env, vocabulary, onRead = () => {} }: ConfigSource): Inspection {
-  const { root, texts, problems } = readConfigFiles(file, onRead);
+export function inspectConfig({ file, env, vocabulary, mustBeFilled, onRead = () => {} }: ConfigSource): Inspection {
+  const { root, texts, empty, problems } = readConfigFiles(file, onRead);
+  for (const emptied of empty.filter((name) => mustBeFilled?.includes(name))) {
+    problems.push({ origin: { file: emptied, line: 1 }, message: "the file has become empty; if that is meant, write {} in it" });
+  }
   const isWhole = problems.length === 0;
   const secrets = new Secrets(env, onRead);
   const textOf: TextOf = (node) => (typeof node?.value === "string" ? secrets.fill(node.value, node).trim() : undefined);
@@ -83,7 +89,10 @@ export function inspectConfig({ file, env, vocabulary, onRead = () => {} }: Conf
   const inFile = (name: string, url: string): boolean =>
     named.some((other) => other.name === name) || JSON.stringify(plain.receivers ?? "").includes(JSON.stringify(url));
   const fromEnvironment = environmentReceivers(env, vocabulary.receivers, inFile, problems);
-  const receivers = [...named, ...fromEnvironment.map(({ name, kind }) => ({ name, kind, fromEnvironment: true as const }))];
+  const receivers = [...named, ...fromEnvironment.map(({ name, kind }) => ({ name, kind, fromEnvironment: true as const }))].map((one) => ({
+    ...one,
+    capabilities: vocabulary.receivers[one.kind]?.capabilities ?? {},
+  }));
   // A file that could not be read may hold the names that seem unknown.
   if (isWhole)
     problems.push(
@@ -98,12 +107,13 @@ export function inspectConfig({ file, env, vocabulary, onRead = () => {} }: Conf
   const config = open && {
     policy: toPolicy(open, root, receivers),
     clusters: toConnections(open, root, env, secrets),
-    receivers: [...(secret?.receivers ?? []), ...fromEnvironment],
+    receivers: withDestinations([...(secret?.receivers ?? []), ...fromEnvironment], vocabulary),
     pollIntervalSeconds: open.poll_interval,
     publicUrl: publicUrl(env, problems),
     heartbeatUrl: secret?.heartbeat_url ?? null,
     history: { detailSeconds: open.history.full, keepSeconds: open.history.coarse, maxBytes: open.history.max_disk },
     file,
+    filledFiles: [...texts.keys()].filter((name) => !empty.includes(name)),
     hash: createHash("sha256")
       .update([...texts.values()].join("\0"))
       .digest("hex")
@@ -117,7 +127,9 @@ export function inspectConfig({ file, env, vocabulary, onRead = () => {} }: Conf
 export function loadConfig(source: ConfigSource): Config {
   const { problems, missing, files, config } = inspectConfig(source);
   if (!config || problems.length + missing.length > 0) throw new ConfigError([...problems, ...missing]);
-  return { ...config, commit: commitOf(files) };
+  const destinations = new Map(config.receivers.map(({ name, destination }) => [name, destination]));
+  const receivers = config.policy.receivers.map((receiver) => ({ ...receiver, destination: destinations.get(receiver.name) }));
+  return { ...config, policy: { ...config.policy, receivers }, commit: commitOf(files) };
 }
 
 function withoutSecrets({ problems, missing, config }: Inspection): Omit<Config, "commit"> {

@@ -1,12 +1,34 @@
 import type { AuditPolicy } from "./audit";
 import type { DeliveryPolicy } from "./delivery";
+import { SEVERITIES, type Severity } from "./severity";
 
 /** The part of the config that the engine judges by: plain JSON with no secret, so the store may hold it. */
 export interface Policy extends DeliveryPolicy, AuditPolicy {
   rules: RuleOverrides;
   clusters: ClusterPolicy[];
   queues: QueueEntry[];
-  receivers: { name: string; kind: string; fromEnvironment?: true }[];
+  receivers: ReceiverPolicy[];
+}
+
+/** What a kind of receiver does with a message. Each declares its own. */
+export interface Capabilities {
+  /** People read it, so storms become digests. */
+  people?: true;
+  /** It wakes somebody, so it gets only what is critical unless a route says otherwise, and a storm is one page. */
+  pages?: true;
+  /** It can take in a change without notifying anyone anew. */
+  updates?: true;
+  /** It forgets alerts that are not sent again, and takes any number of incidents at once. */
+  forgets?: true;
+}
+
+export interface ReceiverPolicy {
+  name: string;
+  kind: string;
+  capabilities: Capabilities;
+  /** See `ReceiverConfig`. Missing where the config was loaded without its secrets. */
+  destination?: string;
+  fromEnvironment?: true;
 }
 
 export interface Origin {
@@ -19,8 +41,7 @@ export interface Configured<Value> {
   origin: Origin;
 }
 
-export const SEVERITIES = ["warning", "critical"] as const;
-export type Severity = (typeof SEVERITIES)[number];
+export { SEVERITIES, type Severity };
 
 export const ROLES = ["work", "dead-letter", "error", "delay", "polled", "stream", "temporary"] as const;
 export type Role = (typeof ROLES)[number];

@@ -12,7 +12,7 @@ export const place = ({ file, line }: Origin): string => `${file}:${line}`;
 
 const MOST_SHOWN = 200;
 
-/** A line each, in the order of the files, as compilers print them. An aliased mistake is told once. */
+/** A line each, in the order of the files, as compilers print them. An aliased mistake is listed once. */
 export function problemLines(problems: readonly ConfigProblem[]): string[] {
   const sorted = problems.toSorted(({ origin: a }, { origin: b }) =>
     a?.file === b?.file ? (a?.line ?? 0) - (b?.line ?? 0) : (a?.file ?? "").localeCompare(b?.file ?? ""),

@@ -1,24 +1,13 @@
 /** The config file's shape. The types, the JSON Schema and the reference all come from it. */
 import * as z from "zod";
 import { auditKeys } from "./audit";
-import type { ReceiverKinds } from "./config";
 import { deliveryKeys } from "./delivery";
 import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
 import { oauthKeys } from "./oauth";
 import { QUEUE_TYPES, type QueueMatch, ROLES } from "./policy";
 import { rulesSchemas } from "./rules-schema";
-import type { RuleDescription } from "./setting";
 import { duration, globs, httpUrl, oneOf, oneOrMore, size, toggle } from "./values";
-
-type Service = "management" | "metrics" | "proxy";
-
-/** What the config is told of the parts that it sets up, so that a new rule or receiver changes nothing here. */
-export interface Vocabulary {
-  rules: readonly RuleDescription[];
-  receivers: ReceiverKinds;
-  /** Throws an Error, free of secrets, for a broker's address that cannot be understood. */
-  checkAddress?(typed: string, service: Service): unknown;
-}
+import type { Service, Vocabulary } from "./vocabulary";
 
 const word = z.string().trim().min(1);
 

@@ -86,19 +86,30 @@ function locator(originAt: (offset: number) => Origin, problems: ConfigProblem[]
 }
 
 const MOST_STRAY_TOKENS = 200;
+/** The parser takes about 500 bytes for each token, so a file of tiny values needs limits of its own. */
+const MOST_TOKENS = 1_000_000;
+const LONGEST_LIST = 50_000;
 
-/** Drives the parser by hand, to stop it as soon as the text is too deep or is plainly not YAML. */
+function excessIn({ stack }: Parser, tokens: number): string | undefined {
+  // The stack also holds the document and the value in hand.
+  if (stack.length > DEEPEST + 2) return TOO_DEEP;
+  if (tokens > MOST_TOKENS) return "the file has too many keys and values; split it, and join the parts with include";
+  const isTooLong = stack.some((node) => "items" in node && node.items.length > LONGEST_LIST);
+  return isTooLong ? `this list has more than ${LONGEST_LIST.toLocaleString("en")} items` : undefined;
+}
+
+/** Drives the parser by hand, to stop it as soon as the text is too deep, too large or plainly not YAML. */
 function* tokensOf(text: string, lineCounter: LineCounter, originAt: (offset: number) => Origin): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   lineCounter.addNewLine(0);
-  let strays = 0;
+  let [strays, tokens] = [0, 0];
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       if (token.type === "error" && ++strays > MOST_STRAY_TOKENS) return;
       yield token;
     }
-    // The stack also holds the document and the value in hand.
-    if (parser.stack.length > DEEPEST + 2) throw new ConfigError([{ origin: originAt(parser.offset), message: TOO_DEEP }]);
+    const message = excessIn(parser, ++tokens);
+    if (message) throw new ConfigError([{ origin: originAt(parser.offset), message }]);
   }
   yield* parser.end();
 }

@@ -20,3 +20,5 @@ export function cachesFor(state: EngineState, policy: Policy): Caches {
   }
   return caches;
 }
+
+export const forgetCaches = (state: EngineState): void => void byState.delete(state);

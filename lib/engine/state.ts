@@ -1,6 +1,6 @@
 import { type Baselines, newBaselines } from "./baselines/state";
 import type { AlertState } from "./incidents/alert-state";
-import { type Announcements, newAnnouncements } from "./notify/state";
+import { type NotificationLog, newNotificationLog } from "./notify/log";
 import { type ClusterState, newClusterState } from "./observe/cluster/observe";
 import { type QueueStates, newQueueStates } from "./observe/queue/state";
 
@@ -10,11 +10,11 @@ export interface EngineState {
   /** It is large, and follows from history, so it need only be saved now and then. */
   memory: { startedAt: number | null; steppedAt: number | null; cluster: ClusterState; queueStates: QueueStates; baselines: Baselines };
   /** It must survive a crash to the tick. */
-  alertState: AlertState & { notificationLog: Announcements };
+  alertState: AlertState & { notificationLog: NotificationLog };
 }
 
 export const newState = (cluster: string): EngineState => ({
   cluster,
   memory: { startedAt: null, steppedAt: null, cluster: newClusterState(), queueStates: newQueueStates(), baselines: newBaselines() },
-  alertState: { active: {}, incidents: [], notificationLog: newAnnouncements() },
+  alertState: { active: {}, incidents: [], notificationLog: newNotificationLog() },
 });

@@ -15,7 +15,7 @@ import type { Incident, IncidentEvent } from "./incidents/incident";
 import { type JudgedQueue, advanceQueueAlerts } from "./incidents/queue-alerts";
 import { incidentStatus } from "./incidents/status";
 import type { Message } from "./notify/message";
-import { announce } from "./notify/notify";
+import { notify } from "./notify/notify";
 import type { Acknowledgement, Silence } from "./notify/silence";
 import { isUnsettled, observeCluster } from "./observe/cluster/observe";
 import { observeQueues } from "./observe/queue/observe";
@@ -154,6 +154,6 @@ function newsOf(
   return {
     events,
     incidents,
-    messages: announce(notificationLog, { cluster, incidents, events, policy, silences, acknowledgements }, now),
+    messages: notify(notificationLog, { cluster, incidents, events, policy, silences, acknowledgements }, now),
   };
 }

@@ -7,6 +7,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { upgradeState } from "@/lib/engine/upgrade/upgrade";
+import { upgradePolicy } from "@/lib/engine/upgrade/notification-log";
 import { decodeTicks } from "@/lib/store/history/decoder";
 import { Encoder } from "@/lib/store/history/encoder";
 import type { Recorded } from "@/lib/store/history/format";
@@ -15,7 +16,7 @@ import { HistoryError, type TypedSpan, readSpan } from "./span";
 import { inSpan } from "./stepping";
 
 const FORMAT = "thump-history";
-const VERSION = 1;
+const VERSION = 2;
 const RUN_CHARACTERS = 4_000_000;
 const LONGEST_LINE = 400_000_000;
 
@@ -36,7 +37,7 @@ async function* lines(history: History): AsyncGenerator<string> {
           run = { encoder: new Encoder(), ticks: [], characters: 0 };
         }
         const tick = run.encoder.encode(recorded);
-        // The first tick spells every item out, so it does not count: a large estate would start a run on each.
+        // The first tick spells every item out, so it does not count: a large cluster would start a run on each.
         if (run.ticks.push(tick) > 1) run.characters += tick.length;
         if (run.ticks.length % 50 === 0) await setImmediate(); // the web process has pages to serve meanwhile
       }
@@ -75,7 +76,7 @@ export async function readExport(bytes: Readable, called: string): Promise<Histo
   const next = async (): Promise<unknown> => (await source.next()).value;
   const { format, version, ...header } = ((await next()) ?? {}) as Header;
   if (format !== FORMAT) throw new HistoryError(`${called} is not what \`thump export\` writes.`);
-  if (version !== VERSION) throw new HistoryError(`${called} was written by another version of Thump. Export it again with this one.`);
+  if (!(version <= VERSION)) throw new HistoryError(`${called} was written by a newer Thump. Upgrade Thump to read it.`);
 
   let ahead = await next();
   async function* stretches(): AsyncGenerator<Iterable<Recorded>> {
@@ -89,7 +90,7 @@ export async function readExport(bytes: Readable, called: string): Promise<Histo
       while (Array.isArray(ahead)) ahead = await next();
     }
   }
-  return { ...header, tracks: tracks() };
+  return { ...header, policy: upgradePolicy(header.policy), tracks: tracks() };
 }
 
 /** Part of an export. Durations count back from its end. */

@@ -1,13 +1,11 @@
 import { resolve } from "node:path";
 import { type Dialect, Kysely } from "kysely";
-import type { DeliveryTables } from "./schema/delivery-tables";
+import type { Db } from "./db";
 import { migrate } from "./schema/migrate";
 import { describeAddress } from "./postgres/address";
 import { sqliteDialect } from "./sqlite";
-import type { Tables } from "./schema/tables";
 
-/** A transaction is one too. */
-export type Db = Kysely<Tables & DeliveryTables>;
+export type { Db };
 
 type Env = Record<string, string | undefined>;
 
@@ -23,7 +21,7 @@ async function open(dialect: Dialect, place: string, hint: string): Promise<Db> 
     return db;
   } catch (error) {
     await db.destroy().catch(() => undefined);
-    throw new Error(`Cannot open the store at ${place}: ${(error as Error).message}. ${hint}`.trim());
+    throw new Error(`Cannot open the store at ${place}: ${(error as Error).message}. ${hint}`.trim(), { cause: error });
   }
 }
 
@@ -42,7 +40,3 @@ export function openStore(env: Env): Promise<Db> {
   const url = databaseUrl(env);
   return url ? openPostgres(url) : openSqlite(storeFile(env), "THUMP_DATA_DIR sets its folder.");
 }
-
-/** Runs several queries against one moment of the store, without holding up the worker. */
-export const readTogether = <Result>(db: Db, read: (db: Db) => Promise<Result>): Promise<Result> =>
-  db.isTransaction ? read(db) : db.transaction().setAccessMode("read only").execute(read);

@@ -1,5 +1,5 @@
 import type { DatabaseConnection } from "kysely";
-import type { Db } from "./database";
+import type { Db } from "./db";
 
 export interface HandleOptions {
   /** How long the server may stay silent before a query fails. */

@@ -10,11 +10,25 @@ const BUSY_MS = 5000;
 class Driver extends SqliteDriver {
   /** A plain `begin` that reads and then writes fails at once if another process wrote in between; this one waits its turn. */
   override async beginTransaction(connection: DatabaseConnection, settings?: TransactionSettings): Promise<void> {
-    await connection.executeQuery(CompiledQuery.raw(settings?.accessMode === "read only" ? "begin" : "begin immediate"));
+    const run = (text: string) => connection.executeQuery(CompiledQuery.raw(text));
+    if (settings?.accessMode === "read only") return void (await run("begin"));
+    // SQLite's own wait would block the thread, and with it every poll and message.
+    await run("pragma busy_timeout = 0");
+    await retryWhileBusy(() => run("begin immediate")).finally(() => run(`pragma busy_timeout = ${BUSY_MS}`));
   }
 }
 
 const isBusy = (error: unknown): boolean => error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
+
+async function retryWhileBusy(attempt: () => unknown): Promise<void> {
+  for (const giveUpAt = performance.now() + BUSY_MS; ; await sleep(10)) {
+    try {
+      return void (await attempt());
+    } catch (error) {
+      if (!isBusy(error) || performance.now() > giveUpAt) throw error;
+    }
+  }
+}
 
 async function connect(file: string): Promise<Database.Database> {
   mkdirSync(dirname(file), { recursive: true });
@@ -22,14 +36,7 @@ async function connect(file: string): Promise<Database.Database> {
   // A queue's view is over 2 kB, so the usual 4 kB page would hold only one. It counts only for a new file.
   database.pragma("page_size = 16384");
   // Two processes that switch a new file to WAL together get SQLITE_BUSY without the usual wait.
-  for (const giveUpAt = Date.now() + BUSY_MS; ; await sleep(20)) {
-    try {
-      database.pragma("journal_mode = wal");
-      break;
-    } catch (error) {
-      if (!isBusy(error) || Date.now() > giveUpAt) throw error;
-    }
-  }
+  await retryWhileBusy(() => database.pragma("journal_mode = wal"));
   database.pragma("synchronous = full");
   database.pragma("wal_autocheckpoint = 500");
   database.pragma("cache_size = -4000");
@@ -45,6 +52,8 @@ function reusingStatements(database: Database.Database): Database.Database {
   const statements = new Map<string, Database.Statement>();
   return Object.assign(database, {
     prepare(text: string) {
+      // Some pragmas act when they are prepared.
+      if (text.startsWith("pragma")) return prepare(text);
       const statement = statements.get(text) ?? prepare(text);
       statements.delete(text);
       statements.set(text, statement);

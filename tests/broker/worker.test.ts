@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { step } from "@/lib/engine/step";
 import { readClusters } from "@/lib/store/views/clusters";
-import { readSavedState } from "@/lib/store/worker/engine-state";
+import { readAlertState, readLatestCheckpoint } from "@/lib/store/worker/engine-state";
 import { readCheckpoint, readHistory } from "@/lib/store/history/read";
 import { listIncidents } from "@/lib/store/alerting/incidents";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
@@ -69,7 +69,7 @@ describe.concurrent("with the broker up", () => {
     context.onTestFinished(standby.stop);
     expect(standby.logs()).toContain("Standing by");
     await fill();
-    const since = await until(async () => Object.values((await readSavedState(db, "prod"))!.ledger.active)[0].depth.since);
+    const since = await until(async () => Object.values((await readAlertState(db, "prod"))!.active)[0].depth.since);
     expect(standby.logs()).not.toContain("Watching");
 
     await thump.kill();
@@ -77,7 +77,7 @@ describe.concurrent("with the broker up", () => {
     expect((await listIncidents(db, {})).items).toMatchObject([{ alerts: [{ since }] }]);
 
     expect(await standby.kill("SIGTERM")).toBe(0);
-    expect((await readSavedState(db, "prod"))!.checkpointAt).toBe((await readClusters(db))[0].tickedAt);
+    expect((await readLatestCheckpoint(db, "prod"))!.at).toBe((await readClusters(db))[0].tickedAt);
     await standby.restart();
     await broker.api("DELETE", "/queues/%2F/held/contents");
     await until(() => expect(heard()).toEqual(["depth firing", "depth resolved"]));
@@ -93,9 +93,9 @@ describe.concurrent("with the broker up", () => {
     await fill();
     await until(() => expect(heard()).toContain("depth firing"));
 
-    thump.writeConfig(configFor("none", { clusters: { renamed: broker.managementUrl } }));
+    thump.writeConfig(configFor("none", { clusters: { other: "http://127.0.0.1:9" } }));
     await until(() => expect(heard().slice(2).sort()).toEqual(["config-refused resolved", "depth resolved"]));
-    await until(async () => expect((await readClusters(db)).map(({ view }) => view.name)).toEqual(["renamed"]));
+    await until(async () => expect((await readClusters(db)).map(({ view }) => view.name)).toEqual(["other"]));
     expect((await listIncidents(db, {})).items).toMatchObject([{ cluster: "prod", ended: { how: "switched-off" } }]);
     expect(await readLoadedConfig(db)).toMatchObject({ error: null });
   });
@@ -163,5 +163,5 @@ test("a broker that goes away raises one alert, resolves none, and is picked up 
   const { state } = (await readCheckpoint(db, "prod", 0))!;
   const inputs = { policy: (await readLoadedConfig(db))!.policy, silences: [], acknowledgements: [] };
   for await (const { now, snapshot } of readHistory(db, "prod", 0, Infinity)) step(state, snapshot, inputs, now);
-  expect(JSON.parse(JSON.stringify(state))).toEqual((await readSavedState(db, "prod"))!.checkpoint);
+  expect(JSON.parse(JSON.stringify(state))).toEqual((await readLatestCheckpoint(db, "prod"))!.state);
 });

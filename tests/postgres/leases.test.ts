@@ -1,19 +1,20 @@
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { handleOn } from "@/lib/store/handle";
 import { LeaseLost } from "@/lib/store/leases/lease";
-import * as roster from "@/lib/store/leases/members";
+import * as members from "@/lib/store/leases/members";
 import { SharedLeases } from "@/lib/store/leases/shared-leases";
 import { temporaryStore } from "@/tests/support/store";
 
-const write = (db, ledger: string) =>
+const write = (db, state: string) =>
   db
-    .insertInto("engine_ledgers")
-    .values({ cluster: "prod", ledger })
-    .onConflict((clash) => clash.column("cluster").doUpdateSet({ ledger }))
+    .insertInto("alert_states")
+    .values({ cluster: "prod", state })
+    .onConflict((clash) => clash.column("cluster").doUpdateSet({ state }))
     .execute();
 
 async function holder(db) {
-  const leases = new SharedLeases(db);
+  const leases = new SharedLeases(async () => Object.assign(handleOn(db, {}), { destroy: async () => {} }));
   const { held } = await leases.renew(["prod"], []);
   return { leases, lease: held.find(({ name }) => name === "prod")!, [Symbol.asyncDispose]: () => leases.leave() };
 }
@@ -25,11 +26,11 @@ test("a worker evicted in mid-transaction blocks nobody, and can neither commit 
   const paused = await old.lease.db.startTransaction().execute();
   await write(paused, "stale");
   await db.updateTable("members").set({ expires_at: 0 }).execute();
-  await roster.evictExpired(db);
+  await members.evictExpired(db);
   {
     await using heir = await holder(db);
     await heir.lease.db.transaction().execute((trx) => write(trx, "current"));
-    expect(await heir.lease.allowsSending()).toBe(true);
+    expect(heir.lease.allowsSending()).toBe(true);
   }
   await expect(paused.commit().execute()).rejects.toThrow();
   await paused
@@ -39,8 +40,8 @@ test("a worker evicted in mid-transaction blocks nobody, and can neither commit 
 
   expect((await old.leases.renew(["prod"], [])).held).toHaveLength(2);
   await expect(old.lease.db.transaction().execute((trx) => write(trx, "stale"))).rejects.toThrow(LeaseLost);
-  expect(await old.lease.allowsSending()).toBe(false);
-  expect(await db.selectFrom("engine_ledgers").select("ledger").execute()).toEqual([{ ledger: "current" }]);
+  expect(old.lease.allowsSending()).toBe(false);
+  expect(await db.selectFrom("alert_states").select("state").execute()).toEqual([{ state: "current" }]);
 });
 
 test("a worker that has only just reached the database evicts nobody, and the holder keeps its lease", async () => {
@@ -48,9 +49,9 @@ test("a worker that has only just reached the database evicts nobody, and the ho
   await using first = await holder(store.db);
   await store.db.updateTable("members").set({ expires_at: 0 }).execute();
   await using second = await holder(store.db);
-  expect([second.lease, await first.lease.allowsSending()]).toEqual([undefined, false]);
+  expect(second.lease).toBeUndefined();
   expect((await first.leases.renew(["prod"], [])).held).toContain(first.lease);
-  expect(await first.lease.allowsSending()).toBe(true);
+  expect(first.lease.allowsSending()).toBe(true);
 });
 
 test("without the database a worker goes on sending, but not just after a pause", async () => {
@@ -62,7 +63,8 @@ test("without the database a worker goes on sending, but not just after a pause"
   async function sendsWhenCutOff() {
     await rename("members", "gone");
     await expect(worker.leases.renew(["prod"], [])).rejects.toThrow("members");
-    return worker.lease.allowsSending().finally(() => rename("gone", "members"));
+    await rename("gone", "members");
+    return worker.lease.allowsSending();
   }
   expect(await sendsWhenCutOff()).toBe(true);
   vi.advanceTimersByTime(10_000);
@@ -74,9 +76,9 @@ test("without the database a worker goes on sending, but not just after a pause"
 test("a dead worker's lease does not last for longer because the database's clock was put back", async () => {
   await using store = await temporaryStore();
   await using first = await holder(store.db);
-  await roster.evictExpired(store.db);
-  expect(await first.lease.allowsSending()).toBe(true);
+  await members.evictExpired(store.db);
+  expect((await first.leases.renew(["prod"], [])).held).toContain(first.lease);
   await sql`update members set expires_at = expires_at + 3600000`.execute(store.db);
-  await roster.evictExpired(store.db);
-  expect(await roster.readMembers(store.db)).toEqual([]);
+  await members.evictExpired(store.db);
+  expect(await members.readMembers(store.db)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { openStore, readTogether } from "@/lib/store/database";
+import { openStore } from "@/lib/store/database";
+import { readTogether } from "@/lib/store/db";
 import { MIGRATIONS } from "@/lib/store/schema/migrations";
 import { createSilence, currentSilences } from "@/lib/store/alerting/silences";
 import { usedBytes } from "@/lib/store/maintenance/size";

@@ -26,7 +26,7 @@ describe("secrets", () => {
     using folder = folderWith({ "thump.yaml": text, "tuned.yaml": "rules:\n  oldest-age:\n    for: ${HOLD}" });
     const source = (name: string) => ({ file: folder.at(name), env: {}, vocabulary });
     expect(inspectConfig(source("thump.yaml")).problems).toEqual([]);
-    expect(loadPolicy(source("thump.yaml")).receivers).toEqual([{ name: "chat", kind: "slack" }]);
+    expect(loadPolicy(source("thump.yaml")).receivers).toEqual([{ name: "chat", kind: "slack", capabilities: { people: true } }]);
     expect(() => loadPolicy(source("tuned.yaml"))).toThrow(/HOLD is not set/);
   });
 

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { send } from "@/alerts/delivery/send";
 import { email } from "@/alerts/receivers/email";
 import type { Config } from "@/lib/config/config";
-import { alertOn, createAnnouncer } from "@/tests/support/announcer";
+import { alertOn, createNotifier } from "@/tests/support/notifier";
 import { makeCertificates } from "@/tests/support/broker-certificates";
 import { reservePorts } from "@/tests/support/broker-process";
 import { folderWith } from "@/tests/support/config";
@@ -22,7 +22,7 @@ const NAMES = ["<!channel> @here *x* & <http://a|b>", "队".repeat(85)];
 const PATIENCE = { timeout: 60_000 };
 
 function timeline(config: Config) {
-  const it = createAnnouncer(config.policy, Date.now() - 60_000);
+  const it = createNotifier(config.policy, Date.now() - 60_000);
   const deliver = () => Promise.all(it.run().map((message) => send(config.receivers[0]!, message, config.publicUrl!)));
   return { it, deliver };
 }
@@ -203,7 +203,7 @@ test("a mail server that never greets is hung up on at the deadline", async () =
   onTestFinished(() => void server.close());
   const { port } = server.address() as AddressInfo;
   const config = configWith({ mail: { email: { host: "127.0.0.1", port, from: "a@example.com", to: "b@example.com" } } });
-  const it = createAnnouncer(config.policy);
+  const it = createNotifier(config.policy);
   it.open(alertOn("orders"));
   const deadline = new AbortController();
   const sending = email.send(it.run()[0]!, config.receivers[0]!.settings as never, {

@@ -4,7 +4,7 @@ import { noticeMessage } from "@/alerts/delivery/notice";
 import { send } from "@/alerts/delivery/send";
 import { matchesAny } from "@/lib/config/glob";
 import type { Message } from "@/lib/engine/notify/message";
-import { alertOn, createAnnouncer } from "@/tests/support/announcer";
+import { alertOn, createNotifier } from "@/tests/support/notifier";
 import { type Behaviour, OK, startReceiver } from "@/tests/support/receiver";
 import { discordWebhook, pagerDuty, slackApi, slackWebhook, teamsWorkflow } from "@/tests/support/receiver-services";
 import { configWith } from "@/tests/support/receiver-setup";
@@ -31,7 +31,7 @@ async function setUp(kind: Kind, settings = {}, behaviour = SERVICES[kind].behav
   const server = await startReceiver(behaviour);
   onTestFinished(server.stop);
   const config = configWith({ one: { [kind]: { ...SERVICES[kind].settings(`${server.url}/secret-path`), ...settings } } }, more);
-  const it = createAnnouncer(config.policy);
+  const it = createNotifier(config.policy);
   let thread: string | null = null;
   const attempt = (message: Message) => send(config.receivers[0]!, message, config.publicUrl!, thread);
   /** Sends what is due, and gives the last request's body. */

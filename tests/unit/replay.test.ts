@@ -109,7 +109,7 @@ describe("an export", () => {
     const replayed = async (bytes: Buffer) => replay(await read(bytes), running);
     await expect(replayed((await exported()).subarray(0, -100))).rejects.toThrow("week.gz is cut short.");
     await expect(replayed(Buffer.from("queues: []"))).rejects.toThrow(/week.gz is not what `thump export` writes/);
-    await expect(replayed(gzipSync('{"format":"thump-history","version":2}\n'))).rejects.toThrow(/another version/);
+    await expect(replayed(gzipSync('{"format":"thump-history","version":3}\n'))).rejects.toThrow(/newer Thump/);
   });
 });
 

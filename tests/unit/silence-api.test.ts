@@ -9,7 +9,7 @@ import * as silences from "@/app/api/v1/silences/route";
 import { callApi } from "@/cli/remote";
 import { acknowledgeIncident, addSilence, liftSilence, listSilences, previewOf } from "@/cli/silence-client";
 import { incidentRow } from "@/lib/store/alerting/incidents";
-import { alertOn, announcer } from "@/tests/support/announcer";
+import { alertOn, notifier } from "@/tests/support/notifier";
 import { folderWith } from "@/tests/support/config";
 import { startReceiver } from "@/tests/support/receiver";
 
@@ -26,7 +26,7 @@ const server = await startReceiver(async ({ method, url, headers, text }) => {
 });
 const remote = { url: server.url };
 
-const incident = announcer(["chat"]).open(alertOn("orders", { severity: "warning" }));
+const incident = notifier(["chat"]).open(alertOn("orders", { severity: "warning" }));
 await db.insertInto("incidents").values(incidentRow(incident)).execute();
 
 afterAll(async () => {

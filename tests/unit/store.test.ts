@@ -97,17 +97,7 @@ test("commits that fail lose nothing: the store ends as it would have without th
   await mend();
   await watched.run.journal.commit(rough.db);
 
-  const tables = [
-    "engine_ledgers",
-    "incidents",
-    "incident_events",
-    "outbox",
-    "queues",
-    "clusters",
-    "history_tail",
-    "series_tail",
-    "watches",
-  ];
+  const tables = ["alert_states", "incidents", "incident_events", "queues", "clusters", "history_tail", "series_tail", "watches"];
   for (const table of tables) {
     const [rows, expected] = await Promise.all([rough, smooth].map(({ db }) => db.selectFrom(table).selectAll().execute()));
     expect(rows, table).toEqual(expected);

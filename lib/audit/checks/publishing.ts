@@ -1,5 +1,6 @@
 import type { Check, Occurrence } from "@/lib/audit/check";
-import { type AuditedCluster, clientName, groupBy } from "@/lib/audit/input";
+import { type AuditedCluster, clientName } from "@/lib/audit/input";
+import { groupBy } from "@/lib/text/grouping";
 import type { Channel } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import { list, plural, rate } from "@/lib/text/quantities";

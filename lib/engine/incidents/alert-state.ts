@@ -9,6 +9,14 @@ export interface AlertState {
   /** By subject key, then by rule id. */
   active: Record<string, Record<string, ActiveAlert>>;
   incidents: Incident[];
+  /** The alerts that recovered in the last few minutes, by rule id and subject key. */
+  recovered?: Record<string, { clearSince: number; relapses?: Relapses }>;
+}
+
+/** How often an alert has come back after being clear, and the longest that it stayed away. */
+export interface Relapses {
+  count: number;
+  longestSeconds: number;
 }
 
 /** A rule that breaches, or lately did, on one subject. */
@@ -19,6 +27,7 @@ export interface ActiveAlert extends AlertStatus {
   /** Since when it has been clear, while it is still firing. */
   clearSince: number | null;
   alreadySo: boolean;
+  relapses?: Relapses;
   /** What was wrong before it began to catch up, which is what the record should keep. */
   worst?: Diagnosis;
   /** Null while it is pending. */
@@ -34,6 +43,7 @@ export function activeAlerts({ active }: AlertState): { key: string; rule: strin
 /** When the clock is set. */
 export function shiftAlertState(state: AlertState, byMs: number): void {
   for (const { active } of activeAlerts(state)) shiftTimes(active, byMs, "since", "judgedAt", "clearSince");
+  for (const alert of Object.values(state.recovered ?? {})) alert.clearSince += byMs;
   for (const incident of state.incidents) {
     incident.openedAt += byMs;
     for (const alert of incident.alerts) {

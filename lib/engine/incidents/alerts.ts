@@ -4,6 +4,7 @@ import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
 import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
 import type { ActiveAlert, AlertState } from "./alert-state";
+import { flappingClearSeconds, forgetOldRecoveries, isFlapping, noteBreach, noteRecovery } from "./flapping";
 import { type Alert, CATCHING_UP, type Ending, type Subject, alertKey } from "./incident";
 
 /** One rule's verdict on one subject, with the config that applies there. */
@@ -38,6 +39,7 @@ export interface Evaluation {
 const NONE_FIRING: Evaluation["firing"] = new Map();
 
 export function startEvaluation(alertState: AlertState, now: number): Evaluation {
+  forgetOldRecoveries(alertState, now);
   if (alertState.incidents.length === 0) return { alertState, now, firing: NONE_FIRING, due: [] };
   const firing = new Map<string, Alert>();
   for (const { alerts } of alertState.incidents) for (const alert of alerts) if (!alert.ended) firing.set(alert.key, alert);
@@ -45,7 +47,7 @@ export function startEvaluation(alertState: AlertState, now: number): Evaluation
 }
 
 export function advance(evaluation: Evaluation, judgement: Judgement): void {
-  const { key, rule, verdict, durations } = judgement;
+  const { key, rule, verdict, durations, config } = judgement;
   const { now } = evaluation;
   const active = evaluation.alertState.active[key]?.[rule];
   if (verdict.kind === "breach" && !isFreshStart(active, judgement, verdict, now)) return advanceBreach(evaluation, judgement, verdict);
@@ -56,7 +58,10 @@ export function advance(evaluation: Evaluation, judgement: Judgement): void {
   const alert = evaluation.firing.get(alertKey(rule, active.subject));
   if (alert) Object.assign(alert, { unknownBecause: null, diagnosis: { ...alert.diagnosis, timeLeft: null } });
   const clearSeconds = (now - active.clearSince) / 1000;
-  if (!active.fired || clearSeconds >= durations.clear_for - POLL_JITTER_SECONDS) endAlert(evaluation, key, rule, "recovered");
+  const clearFor = Math.max(durations.clear_for, config.rules[rule]?.settings.clear_for ? 0 : flappingClearSeconds(active));
+  if (active.fired && clearSeconds < clearFor - POLL_JITTER_SECONDS) return;
+  noteRecovery(evaluation.alertState, key, rule, active);
+  endAlert(evaluation, key, rule, "recovered");
 }
 
 /** How long a breach must last before it fires. */
@@ -81,6 +86,7 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
   const { alertState, now } = evaluation;
   const byRule = (alertState.active[key] ??= {});
   const active = (byRule[rule] ??= { subject, since: now, judgedAt: now, clearSince: null, alreadySo: true, fired: null });
+  noteBreach(alertState, key, rule, active, now);
   active.judgedAt = now;
   active.clearSince = null;
   active.lacked = lacked?.length ? lacked : undefined;
@@ -95,6 +101,7 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
     runbook: config.runbook?.value ?? null,
     unknownBecause: null,
     diagnosis: breach.describe(),
+    ...(isFlapping(active) && { flapping: true as const }),
   };
   const alert = evaluation.firing.get(alertKey(rule, subject));
   if (!alert || !active.fired) {

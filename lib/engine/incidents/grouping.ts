@@ -8,7 +8,7 @@ import { subjectKey } from "@/lib/engine/rules/subject";
 import { activeAlerts } from "./alert-state";
 import type { Due, Evaluation } from "./alerts";
 import type { Alert, Incident } from "./incident";
-import { canInhibitAcrossCluster, inhibitsAcrossCluster } from "./inhibition";
+import { canInhibitAcrossCluster, inhibitsAcrossCluster, isCoincident } from "./inhibition";
 
 const RANKS = new Map(RULES.map(({ id }, rank) => [id, rank]));
 export const rankOf = ({ rule }: Pick<Alert, "rule">): number => RANKS.get(rule) ?? RANKS.size;
@@ -78,11 +78,27 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
     return undefined;
   }
 
+  /** A queue's later alerts follow its first. */
+  function markIfCoincident({ key, alert }: Due, { id, alerts }: Incident): void {
+    const own = Object.entries(alertState.active[key] ?? {});
+    const [firstRule] = own.find(([, { fired }]) => fired?.incident === id) ?? [];
+    const since = Math.min(alert.since, ...own.map(([, active]) => active.since));
+    const sources = causes.flatMap(({ rule, active }) => (active.fired?.incident === id ? { rule, subject: active.subject } : []));
+    const first =
+      firstRule &&
+      alerts.find(
+        (other) => other.rule === firstRule && other.subject.name === alert.subject.name && other.subject.vhost === alert.subject.vhost,
+      );
+    if (first ? first.coincident : isCoincident(sources, alert, since, facts)) alert.coincident = true;
+  }
+
   for (const one of due.sort((a, b) => rankOf(a.alert) - rankOf(b.alert))) {
     const { alert, active } = one;
     let incident = incidentFor(one);
     if (incident === "wait") continue;
+    delete alert.coincident;
     if (incident) {
+      if (alert.subject.kind === "queue") markIfCoincident(one, incident);
       const before = ended.get(incident)?.has(alert.key) ? incident.alerts.findIndex(({ key }) => key === alert.key) : -1;
       if (before >= 0) incident.alerts[before] = alert;
       else incident.alerts.push(alert);

@@ -31,6 +31,10 @@ export interface Alert {
   /** Set while Thump cannot tell whether it still holds. */
   unknownBecause: string | null;
   diagnosis: Diagnosis;
+  /** It keeps coming back, so it must stay clear for longer before it ends. */
+  flapping?: true;
+  /** It is in a lost node's incident only because it came soon after, so silencing that does not silence this. */
+  coincident?: true;
 }
 
 export interface Incident {

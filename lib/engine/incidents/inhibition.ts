@@ -23,6 +23,8 @@ interface OnOneQueue extends Inhibition {
 /** From a cluster rule. The target waits only briefly for a pending source, since it may be trouble of its own. */
 interface FromCluster extends Inhibition {
   when?(source: LocalSubject, target: LocalSubject, facts: ClusterFacts): boolean;
+  /** Where `when` errs towards grouping: whether the source plainly caused a target that began at `since`. */
+  plainly?(target: LocalSubject, since: number, facts: ClusterFacts): boolean;
 }
 
 /** A polled queue is without consumers most of the time, and is growing only if it does so from one visit to the next. */
@@ -60,8 +62,22 @@ const RECONNECT_SECONDS = 180;
 const sameVhost = (source: LocalSubject, target: LocalSubject): boolean => source.vhost === target.vhost;
 const sameQueue = (source: LocalSubject, target: LocalSubject): boolean => sameVhost(source, target) && source.name === target.name;
 
-function followsNodeChange(_source: LocalSubject, target: LocalSubject, { nodes, queueStates, now }: ClusterFacts): boolean {
-  if (nodes.all.some(({ node }) => node.state === "unresponsive") || within(RECONNECT_SECONDS, nodes.changedAt, now)) return true;
+function followsNodeChange(_source: LocalSubject, target: LocalSubject, facts: ClusterFacts): boolean {
+  const { nodes, now } = facts;
+  return (
+    nodes.all.some(({ node }) => node.state === "unresponsive") ||
+    within(RECONNECT_SECONDS, nodes.changedAt, now) ||
+    livesOnLostNode(target, facts)
+  );
+}
+
+/** A node's clients are cut off at once, and that shows as soon as the statistics have settled. */
+function beganWithNodeChange(target: LocalSubject, since: number, facts: ClusterFacts): boolean {
+  const changes = [facts.nodes.changedAt, ...facts.nodes.all.flatMap(({ leftAt, changedAt }) => [leftAt, changedAt])];
+  return livesOnLostNode(target, facts) || changes.some((at) => at !== null && Math.abs(since - at) <= (RECONNECT_SECONDS / 4) * 1000);
+}
+
+function livesOnLostNode(target: LocalSubject, { nodes, queueStates }: ClusterFacts): boolean {
   const home = queueStates.queues[subjectKey(target)]?.queue.node;
   return nodes.all.some(({ node, lostAt }) => lostAt !== null && node.name === home);
 }
@@ -80,7 +96,7 @@ function lostBindingsTogether(source: LocalSubject, target: LocalSubject, { rout
 const FROM_CLUSTER: readonly FromCluster[] = [
   { sources: ["cluster-unreachable"], targets: ["blind-spot", "node-down", "partition"] },
   { sources: ["partition", "node-down"], targets: OF_NODE_LOSS },
-  { sources: ["partition", "node-down"], targets: OF_NODE_CHANGE, when: followsNodeChange },
+  { sources: ["partition", "node-down"], targets: OF_NODE_CHANGE, when: followsNodeChange, plainly: beganWithNodeChange },
   {
     sources: ["node-resources"],
     targets: ["node-resources", ...OF_BLOCKING],
@@ -113,3 +129,13 @@ export const inhibitsAcrossCluster = (source: RuleOnSubject, target: RuleOnSubje
     ({ sources, targets, when }) =>
       sources.includes(source.rule) && targets.includes(target.rule) && (when?.(source.subject, target.subject, facts) ?? true),
   );
+
+/** Whether these sources inhibit the target only because it came soon after them. */
+export function isCoincident(sources: RuleOnSubject[], target: RuleOnSubject, since: number, facts: ClusterFacts): boolean {
+  const rows = FROM_CLUSTER.filter(
+    (row) =>
+      row.targets.includes(target.rule) &&
+      sources.some(({ rule, subject }) => row.sources.includes(rule) && (row.when?.(subject, target.subject, facts) ?? true)),
+  );
+  return rows.length > 0 && !rows.some(({ plainly }) => plainly?.(target.subject, since, facts) ?? true);
+}

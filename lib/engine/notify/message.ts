@@ -10,7 +10,7 @@ export const outranks = (one: Level, other: Level): boolean => RANKS[one] > RANK
 
 export const highest = (levels: Level[]): Level => levels.reduce((top, level) => (outranks(level, top) ? level : top), "info");
 
-/** Why a receiver hears of an incident now. */
+/** Why a receiver is notified of an incident now. */
 export type Reason =
   | "opened"
   | "already-so"
@@ -20,16 +20,16 @@ export type Reason =
   | "acknowledged"
   | "reminder"
   | "ended"
-  /** It ended before a storm or an outage let the news through. */
+  /** It ended before its first message could be sent. */
   | "came-and-went"
   /** An alert joined or ended, or the cause changed. Only for receivers that can take this without notifying anyone anew. */
   | "updated"
-  /** Nothing changed, but Alertmanager forgets what it is not told again. */
+  /** Nothing changed, but Alertmanager forgets what is not sent again. */
   | "refresh";
 
 export interface ReportedAlert extends Omit<Alert, "severity"> {
   severity: Level;
-  /** What the receiver last heard, if that was another severity. */
+  /** The severity that was last reported, if it differs. */
   was?: Level;
 }
 
@@ -38,9 +38,9 @@ export interface Report {
   incident: string;
   cluster: string;
   reason: Reason;
-  /** The highest that the receiver has been told. */
+  /** The highest that has been reported to the receiver. */
   severity: Level;
-  /** What it last heard, if that was lower. */
+  /** The severity that was last reported, if it was lower. */
   was?: Level;
   openedAt: number;
   /** Set once none of this receiver's alerts fires. */
@@ -50,8 +50,14 @@ export interface Report {
   alerts: [ReportedAlert, ...ReportedAlert[]];
   /** How many there are in all. */
   alertCount: number;
-  /** Set on a word from Thump about itself, which has no page on the dashboard. */
+  /** Set on a notice about Thump itself, which has no page on the dashboard. */
   notice?: true;
+  /** At a pager, the page that this opens, changes or ends. */
+  page?: string;
+  /** The other incidents that the page covers, newest first. */
+  others?: { incident: string; title: string }[];
+  /** The cluster's name when the receiver first got these alerts, if it has been renamed since. Their labels keep it. */
+  formerCluster?: string;
 }
 
 export interface Message {

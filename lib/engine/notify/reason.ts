@@ -1,37 +1,44 @@
-import { tracksAlerts } from "./manner";
+import { followsAlerts } from "./capabilities";
 import { type Reason, outranks } from "./message";
-import type { Told } from "./state";
+import type { LogEntry } from "./log";
 import type { View } from "./view";
 
 const REFRESH_MS = 60_000;
-const EDIT_MS = 30_000;
+const EDIT_MS = REFRESH_MS / 2;
 
-/** Why a receiver should hear of an incident now, or null if it should not. The first that applies wins. */
-export function reasonToTell(view: View, now: number): Reason | null {
-  const { incident, announced, manner, told, firing, severity, acknowledgement, escalatedAt } = view;
-  if (firing.length === 0) {
-    if (!told || (view.over.length === 0 && !manner.pages)) return null;
-    return told.owed ? "came-and-went" : "ended";
-  }
-  if (!told || told.owed) {
-    if (!view.audible) return null;
-    if (incident.quiet) return "already-so";
-    if (escalatedAt !== null) return "unacknowledged";
-    return announced.unsilencedAt === announced.newsAt ? "silence-ended" : "opened";
-  }
-
-  if (view.audible && !incident.quiet) {
-    if (outranks(severity, told.severity)) return told.severity === "info" ? "opened" : "severity-rose";
-    if (told.notifiedAt < announced.unsilencedAt) return "silence-ended";
-    if (escalatedAt !== null && told.notifiedAt < escalatedAt) return "unacknowledged";
-    if (acknowledgement && !told.acknowledged && !tracksAlerts(manner)) return "acknowledged";
-    if (!acknowledgement && !manner.forgets && now - told.notifiedAt >= view.remindSeconds * 1000) return "reminder";
-  }
-  const mayUpdate = manner.people ? told.alone && now - told.sentAt >= EDIT_MS : view.audible || !manner.pages;
-  if (manner.updates && mayUpdate && differs(view, told)) return "updated";
-  return manner.forgets && Math.abs(now - told.sentAt) >= REFRESH_MS ? "refresh" : null;
+export interface Due {
+  view: View;
+  reason: Reason;
 }
 
-function differs({ firing, over }: View, told: Told): boolean {
-  return over.length > 0 || firing[0]?.diagnosis.cause !== told.cause || firing.some(({ key, severity }) => told.alerts[key] !== severity);
+/** Why a receiver should be notified of an incident now, or null if it should not. The first that applies wins. */
+export function reasonToNotify(view: View, now: number): Reason | null {
+  const { incident, logged, capabilities, entry, firing, severity, acknowledgement, escalatedAt } = view;
+  if (firing.length === 0) {
+    if (!entry || (view.over.length === 0 && !capabilities.pages)) return null;
+    return entry.deferred ? "came-and-went" : "ended";
+  }
+  if (!entry || entry.deferred) {
+    if (!view.unsilenced) return null;
+    if (incident.quiet) return "already-so";
+    if (escalatedAt !== null) return "unacknowledged";
+    return logged.unsilencedAt === logged.newsAt ? "silence-ended" : "opened";
+  }
+
+  if (view.unsilenced && !incident.quiet) {
+    if (outranks(severity, entry.severity)) return entry.severity === "info" ? "opened" : "severity-rose";
+    if (entry.notifiedAt < logged.unsilencedAt) return "silence-ended";
+    if (escalatedAt !== null && entry.notifiedAt < escalatedAt) return "unacknowledged";
+    if (acknowledgement && !entry.acknowledged && !followsAlerts(capabilities)) return "acknowledged";
+    if (!acknowledgement && !capabilities.forgets && now - entry.notifiedAt >= view.remindSeconds * 1000) return "reminder";
+  }
+  const mayUpdate = capabilities.people ? entry.alone && now - entry.sentAt >= EDIT_MS : view.unsilenced || !capabilities.pages;
+  if (capabilities.updates && mayUpdate && differs(view, entry)) return "updated";
+  return capabilities.forgets && Math.abs(now - entry.sentAt) >= REFRESH_MS ? "refresh" : null;
+}
+
+function differs({ firing, over }: View, entry: LogEntry): boolean {
+  return (
+    over.length > 0 || firing[0]?.diagnosis.cause !== entry.cause || firing.some(({ key, severity }) => entry.alerts[key] !== severity)
+  );
 }

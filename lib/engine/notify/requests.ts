@@ -6,10 +6,9 @@ import { matchesAny } from "@/lib/config/glob";
 import { suggest } from "@/lib/config/suggest";
 import { duration } from "@/lib/config/values";
 import { RULES } from "@/lib/engine/rules/registry";
-import type { Silence } from "./silence";
+import { MOST_PATTERNS, type Silence, hasTooManyPatterns } from "./silence";
 
 const LONGEST_SILENCE_MS = 366 * 86_400_000;
-const MOST_GLOBS = 200;
 
 const RULE_IDS = RULES.map(({ id }) => id);
 
@@ -27,12 +26,16 @@ const moment = z
     "must be a time with its zone, such as 2030-01-31T18:00+01:00, or milliseconds since the epoch",
   );
 
-const silenceMatch = alertMatch.superRefine((match, context) => {
+/** Comes first, since checking each glob compiles it. */
+const boundedMatch = z.custom<z.input<typeof alertMatch>>((match) => typeof match !== "object" || !match || !hasTooManyPatterns(match), {
+  message: `has more than ${MOST_PATTERNS} patterns, counting each alternative in braces`,
+});
+
+const silenceMatch = boundedMatch.pipe(alertMatch).superRefine((match, context) => {
   const globs = Object.values(match)
     .flat()
     .filter((glob) => glob !== undefined);
   if (globs.length === 0) context.addIssue("say what to silence; for everything, give * as the cluster");
-  if (globs.length > MOST_GLOBS) context.addIssue(`has more than ${MOST_GLOBS} patterns`);
   const unknown = match.rule?.find((glob) => !RULE_IDS.some((id) => matchesAny([glob], id)));
   if (unknown !== undefined) context.addIssue(`no rule is called "${unknown}"; ${suggest(unknown, RULE_IDS)}`);
 });

@@ -1,7 +1,6 @@
 import { DEFAULT_REMINDER_SECONDS } from "@/lib/config/delivery";
 import type { Policy } from "@/lib/config/policy";
 import type { Alert } from "@/lib/engine/incidents/incident";
-import { mannerOf } from "./manner";
 import { alertMatches } from "./match";
 
 /** One way in which an alert reaches a receiver. */
@@ -27,7 +26,7 @@ export function routedTargets({ routes }: Policy, alert: Alert): Target[] | null
 
 /** An alert that no route matches goes to the receivers that no route names or, failing those, to everyone but escalations. */
 export function fallbackTargets({ routes, receivers }: Policy, alert: Alert): Target[] {
-  const willing = receivers.filter((receiver) => alert.severity === "critical" || !mannerOf(receiver).pages);
+  const willing = receivers.filter((receiver) => alert.severity === "critical" || !receiver.capabilities.pages);
   const routed = willing.filter(({ name }) => routes.some(({ to }) => to.includes(name)));
   const spare = willing.filter(({ name }) => !routes.some(({ to, escalate }) => to.includes(name) || escalate?.to.includes(name)));
   const chosen = [spare, routed, willing].find((group) => group.length > 0) ?? [];

@@ -1,7 +1,9 @@
 import { DateTime } from "luxon";
 import { type AlertMatch, DAYS, type MaintenanceWindow } from "@/lib/config/delivery";
+import { expandsBeyond } from "@/lib/config/glob";
 import type { Severity } from "@/lib/config/policy";
-import type { Incident } from "@/lib/engine/incidents/incident";
+import type { Alert, Incident } from "@/lib/engine/incidents/incident";
+import { alertMatches } from "./match";
 import { outranks } from "./message";
 
 export interface Silence {
@@ -12,6 +14,17 @@ export interface Silence {
   startsAt: number;
   endsAt: number;
 }
+
+/** A silence is matched against every alert at every tick. */
+export const MOST_PATTERNS = 256;
+
+export const hasTooManyPatterns = (match: object): boolean =>
+  expandsBeyond(
+    Object.values(match)
+      .flat()
+      .filter((glob) => typeof glob === "string"),
+    MOST_PATTERNS,
+  );
 
 /** Somebody is on it: reminders and escalation stop. */
 export interface Acknowledgement {
@@ -27,7 +40,7 @@ export interface Acknowledgement {
 export const stillHolds = (acknowledgement: Acknowledgement, incident: Incident): boolean =>
   !outranks(incident.severity, acknowledgement.severity);
 
-/** Goes by the clock on the wall. A window that runs past midnight belongs to the day on which it starts. */
+/** Goes by local time. A window that runs past midnight belongs to the day on which it starts. */
 function isOpen({ days, from, to, timezone }: MaintenanceWindow, now: number): boolean {
   const local = DateTime.fromMillis(now, { zone: timezone });
   const minute = local.hour * 60 + local.minute;
@@ -42,4 +55,14 @@ export function silencedNow(silences: readonly Silence[], windows: readonly Main
     ...silences.filter(({ startsAt, endsAt }) => startsAt <= now && now < endsAt),
     ...windows.filter((window) => isOpen(window, now)),
   ].map(({ match }) => match);
+}
+
+/** Gives a test of whether an alert of this incident is silenced: by a match of its own, or with a cause that plainly led to it. */
+export function silencesIn({ alerts, severity }: Incident, silences: readonly AlertMatch[]): (alert: Alert) => boolean {
+  const matches = (alert: Alert) => silences.some((match) => alertMatches(match, alert));
+  const cause = alerts.find(({ subject }) => subject.kind !== "queue");
+  if (!cause) return matches;
+  const causeSilenced = matches({ ...cause, severity });
+  return (alert) =>
+    alert === cause ? causeSilenced : matches(alert) || (causeSilenced && alert.subject.kind === "queue" && !alert.coincident);
 }

@@ -6,6 +6,7 @@ import type { Activity, ChannelStall, QueueState, QueueStates } from "@/lib/engi
 import type { EngineState } from "@/lib/engine/state";
 import type { Episodes } from "@/lib/signals/episodes";
 import type { Anomaly, RatioBaseline } from "@/lib/signals/ratio-baseline";
+import type { NotificationLog1 } from "./notification-log";
 
 type AlertState = EngineState["alertState"];
 
@@ -18,7 +19,7 @@ export interface State1 {
 export interface AlertState1 {
   tracks: AlertState["active"];
   incidents: AlertState["incidents"];
-  announcements: AlertState["notificationLog"];
+  announcements: NotificationLog1;
 }
 
 export type Ratio1 = Omit<RatioBaseline, "anomaly"> & { surge: Anomaly | null };

@@ -5,6 +5,7 @@ import type { Activity, QueueState } from "@/lib/engine/observe/queue/state";
 import type { EngineState } from "@/lib/engine/state";
 import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import type { Activity1, AlertState1, Counted1, Ratio1, State1 } from "./format-1";
+import { upgradeNotificationLog } from "./notification-log";
 
 const ratioFrom = ({ surge, ...ratio }: Ratio1): RatioBaseline => ({ ...ratio, anomaly: surge });
 
@@ -69,7 +70,9 @@ function memoryFrom({ cluster: { sight, traffic, publishers, ...cluster }, estat
 /** `stored` is parsed JSON. */
 export function upgradeAlertState(stored: unknown): EngineState["alertState"] {
   const state = stored as AlertState1 | EngineState["alertState"];
-  return "tracks" in state ? { active: state.tracks, incidents: state.incidents, notificationLog: state.announcements } : state;
+  return "tracks" in state
+    ? { active: state.tracks, incidents: state.incidents, notificationLog: upgradeNotificationLog(state.announcements) }
+    : state;
 }
 
 /** `stored` is parsed JSON. */

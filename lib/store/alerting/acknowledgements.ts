@@ -1,5 +1,5 @@
 import type { Acknowledgement } from "@/lib/engine/notify/silence";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 
 const all = (db: Db) =>
   db.selectFrom("acknowledgements").select(["incident_id as incident", "severity", "author", "note", "at"]).orderBy("at");

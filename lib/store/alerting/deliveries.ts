@@ -1,7 +1,6 @@
 import type { Level, Reason } from "@/lib/engine/notify/message";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { DeliveryStatus } from "@/lib/store/schema/delivery-tables";
-import { putRows } from "@/lib/store/rows/put-rows";
 
 export interface DeliveryRecord {
   messageId: string;
@@ -32,7 +31,7 @@ export interface Health {
   lastSentAt: number | null;
   /** Set from the first failure until the next success. */
   trouble: { since: number; error: string } | null;
-  /** The trouble is more than a hiccup, and the other receivers have been told. */
+  /** The trouble has lasted, or will not pass by itself, and the other receivers have been notified. */
   failing: boolean;
   /** The time before which the service asked not to be called. */
   restUntil: number;
@@ -47,23 +46,25 @@ export interface ReceiverHealth extends Health {
   pending: number;
 }
 
+/** By receiver name. */
+export async function readHealth(db: Db): Promise<Map<string, Health>> {
+  const rows = await db.selectFrom("receivers").selectAll().execute();
+  return new Map(rows.map(({ name, health }) => [name, JSON.parse(health) as Health]));
+}
+
 /** Give it the loaded policy's `receivers`. */
 export async function readReceiverHealth(db: Db, receivers: readonly { name: string; kind: string }[]): Promise<ReceiverHealth[]> {
-  const saved = await db.selectFrom("receivers").selectAll().execute();
+  const saved = await readHealth(db);
   const counts = await db
     .selectFrom("outbox")
-    .select((row) => ["receiver", row.fn.countAll<number>().as("pending")])
+    .select((row) => ["receiver", row.fn.count<number>("message_id").distinct().as("pending")])
     .groupBy("receiver")
     .execute();
   return receivers.map(({ name, kind }) => {
-    const health = saved.find((row) => row.name === name)?.health;
     const pending = counts.find((row) => row.receiver === name)?.pending ?? 0;
-    return { name, kind, pending, ...(health ? (JSON.parse(health) as Health) : UNTRIED) };
+    return { name, kind, pending, ...(saved.get(name) ?? UNTRIED) };
   });
 }
-
-export const saveHealth = (db: Db, name: string, health: Health): Promise<void> =>
-  putRows(db, "receivers", [{ name, health: JSON.stringify(health) }], ["name"]);
 
 /** Forgets silences that ended before `before`, and the records of incidents that the store no longer has. */
 export async function pruneDeliveries(db: Db, before: number): Promise<void> {

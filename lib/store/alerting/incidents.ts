@@ -2,7 +2,7 @@ import type { Severity } from "@/lib/config/policy";
 import type { Alert, Ending, Incident, IncidentEvent, Subject } from "@/lib/engine/incidents/incident";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { addTo } from "@/lib/text/grouping";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
 

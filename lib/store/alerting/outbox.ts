@@ -1,81 +1,96 @@
-import type { Message } from "@/lib/engine/notify/message";
+import type { Report } from "@/lib/engine/notify/message";
+import type { Db } from "@/lib/store/db";
 import { batches } from "@/lib/store/rows/batches";
-import type { Db } from "@/lib/store/database";
-import type { DeliveryStatus } from "@/lib/store/schema/delivery-tables";
 import { putRows } from "@/lib/store/rows/put-rows";
+import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
+import type { Health } from "./deliveries";
 
-/** Call it in the transaction that saves the state which these messages came from. */
-export async function enqueue(trx: Db, messages: readonly Message[]): Promise<void> {
-  if (messages.length === 0) return;
-  const { last } = await trx
-    .selectFrom("outbox")
-    .select((row) => row.fn.max("position").as("last"))
-    .executeTakeFirstOrThrow();
-  const rows = messages.map((message, index) => {
-    const { id, receiver, reports } = message;
-    return { id, position: (last ?? 0) + 1 + index, cluster: reports[0].cluster, receiver, message: JSON.stringify(message) };
-  });
-  const deliveries = messages.flatMap(({ id, receiver, at, reports }) =>
-    reports
-      .filter(({ reason, notice }) => reason !== "refresh" && !notice)
-      .map(({ incident, reason, severity }) => {
-        const row = { message_id: id, incident_id: incident, receiver, reason, severity, incident_count: reports.length };
-        return { ...row, queued_at: at, status: "pending" as const, finished_at: null, error: null, thread: null };
-      }),
-  );
-  await putRows(trx, "outbox", rows);
-  await putRows(trx, "deliveries", deliveries);
-}
-
-/** Oldest first. */
-export async function pendingIds(db: Db, cluster?: string): Promise<string[]> {
-  const all = db.selectFrom("outbox").select("id").orderBy("position");
-  return (await (cluster === undefined ? all : all.where("cluster", "=", cluster)).execute()).map(({ id }) => id);
-}
-
-/** Give the ids oldest first. */
-export async function readMessages(db: Db, ids: readonly string[]): Promise<Message[]> {
-  const messages: Message[] = [];
-  for (const batch of batches(ids)) {
-    const rows = await db.selectFrom("outbox").select("message").where("id", "in", batch).orderBy("position").execute();
-    messages.push(...rows.map(({ message }) => JSON.parse(message) as Message));
-  }
-  return messages;
-}
-
-export async function rewriteMessage(trx: Db, message: Message): Promise<void> {
-  await trx
-    .updateTable("outbox")
-    .set({ message: JSON.stringify(message) })
-    .where("id", "=", message.id)
-    .execute();
-}
-
-export interface Outcome {
-  status: Exclude<DeliveryStatus, "pending">;
+/** A report that is still to be sent. Those with the same `messageId` go in one message. */
+export interface Pending {
+  messageId: string;
   at: number;
-  error?: string;
+  report: Report;
+  /** How many reports the message had. */
+  bundleSize: number;
+  /** It, or a report that it replaced, may have arrived without an answer. */
+  maybeSent: boolean;
+  /** The service will not take it as it is. */
+  refused?: true;
+}
+
+/** One incident, page or notice at one destination. */
+export interface OutboxEntry {
+  destination: string;
+  /** The page at a pager, and the incident's id elsewhere. */
+  topic: string;
+  receiver: string;
+  /** The cluster's name when the entry was made. */
+  cluster: string;
+  /** What the pager knows the page by. */
+  pageKey?: string;
+  /** The last report that the destination took, unless that ended the topic. */
+  delivered: Report | null;
   /** The receiver's handle on what it posted. */
-  thread?: string;
+  thread: string | null;
+  pending: Pending[];
 }
 
-/** Takes messages out of the outbox, and notes what became of them. */
-export async function finish(trx: Db, ids: readonly string[], { status, at, error, thread }: Outcome): Promise<void> {
+export const entryKey = ({ destination, topic }: Pick<OutboxEntry, "destination" | "topic">): string =>
+  JSON.stringify([destination, topic]);
+
+/** Format 1 knew receivers only by name. A worker gives such entries their destination when it reads them. */
+export const unboundDestination = (receiver: string): string => `name ${receiver}`;
+
+export interface OutboxChanges {
+  /** By `entryKey`; null for one that is gone. */
+  entries: Map<string, OutboxEntry | null>;
+  deliveries: Map<string, DeliveryTables["deliveries"]>;
+  /** By receiver name. */
+  health: Map<string, Health>;
+}
+
+export const noOutboxChanges = (): OutboxChanges => ({ entries: new Map(), deliveries: new Map(), health: new Map() });
+
+export function outboxRow(cluster: string, entry: OutboxEntry): DeliveryTables["outbox"] {
+  const waiting = entry.pending.find(({ refused }) => !refused);
+  return { cluster, id: entryKey(entry), receiver: entry.receiver, message_id: waiting?.messageId ?? null, entry: JSON.stringify(entry) };
+}
+
+/** Takes the entries as they are now, and gives the way to write them. Run that in the transaction that saves the alerts' state. */
+export function outboxWriter(cluster: string, { entries, deliveries, health }: OutboxChanges): (trx: Db) => Promise<void> {
+  const rows = [...entries.values()].flatMap((entry) => (entry ? [outboxRow(cluster, entry)] : []));
+  const gone = [...entries].flatMap(([id, entry]) => (entry ? [] : [id]));
+  const receivers = [...health].map(([name, value]) => ({ name, health: JSON.stringify(value) }));
+  return async (trx) => {
+    for (const ids of batches(gone)) await trx.deleteFrom("outbox").where("cluster", "=", cluster).where("id", "in", ids).execute();
+    await putRows(trx, "outbox", rows, ["cluster", "id"]);
+    await putRows(trx, "deliveries", [...deliveries.values()], ["message_id", "incident_id"]);
+    await putRows(trx, "receivers", receivers, ["name"]);
+  };
+}
+
+const parse = (rows: { entry: string }[]): OutboxEntry[] => rows.map(({ entry }) => JSON.parse(entry) as OutboxEntry);
+
+export const readOutbox = async (db: Db, cluster: string): Promise<OutboxEntry[]> =>
+  parse(await db.selectFrom("outbox").select("entry").where("cluster", "=", cluster).orderBy("id").execute());
+
+/** The ids of the messages that wait, for any cluster. */
+export async function pendingIds(db: Db): Promise<string[]> {
+  const rows = await db.selectFrom("outbox").select("message_id").distinct().execute();
+  return rows.flatMap(({ message_id }) => message_id ?? []);
+}
+
+/** Leaves entries for the cluster's present holder. A worker calls it on finding that it was replaced while it could not save. */
+export async function handOverEntries(db: Db, cluster: string, entries: OutboxEntry[]): Promise<void> {
+  const rows = entries.map((entry) => ({ cluster, id: entryKey(entry), entry: JSON.stringify(entry) }));
+  await db.transaction().execute((trx) => putRows(trx, "handed_over_entries", rows, ["cluster", "id"]));
+}
+
+export const readHandedOver = async (db: Db, cluster: string): Promise<OutboxEntry[]> =>
+  parse(await db.selectFrom("handed_over_entries").select("entry").where("cluster", "=", cluster).execute());
+
+export async function forgetHandedOver(trx: Db, cluster: string, ids: string[]): Promise<void> {
   for (const batch of batches(ids)) {
-    await trx.deleteFrom("outbox").where("id", "in", batch).execute();
-    await trx.updateTable("deliveries").set({ status, finished_at: at, error, thread }).where("message_id", "in", batch).execute();
+    await trx.deleteFrom("handed_over_entries").where("cluster", "=", cluster).where("id", "in", batch).execute();
   }
-}
-
-/** The handle on an incident's own message at a receiver, if it has one. */
-export async function readThread(db: Db, receiver: string, incident: string): Promise<string | null> {
-  const row = await db
-    .selectFrom("deliveries")
-    .select("thread")
-    .where("incident_id", "=", incident)
-    .where("receiver", "=", receiver)
-    .where("thread", "is not", null)
-    .orderBy("finished_at", "desc")
-    .executeTakeFirst();
-  return row?.thread ?? null;
 }

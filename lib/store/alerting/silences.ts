@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { QueuePlace } from "@/lib/engine/notify/preview";
 import type { Silence } from "@/lib/engine/notify/silence";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
 
 const ENDED_LISTED = 100;

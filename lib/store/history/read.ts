@@ -1,11 +1,12 @@
 import type { Policy } from "@/lib/config/policy";
 import type { EngineState } from "@/lib/engine/state";
-import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { batches } from "@/lib/store/rows/batches";
 import { expand } from "@/lib/store/rows/compression";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import type { Tables } from "@/lib/store/schema/tables";
 import { forEachLine } from "@/lib/store/rows/tail";
+import { renameCluster } from "@/lib/engine/rename-cluster";
+import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { Decoder, type Narrowing } from "./decoder";
 import { type Block, FIRST_ITEM_TRACK, POOL, type Recorded, isArrivals, toBlock } from "./format";
 
@@ -36,7 +37,7 @@ export function readCheckpoint(db: Db, cluster: string, from: number): Promise<C
     if (!span) return null;
     const { checkpoint } = await trx.selectFrom("history_spans").select("checkpoint").where("id", "=", span.id).executeTakeFirstOrThrow();
     const { policy, ...state } = JSON.parse(expand(checkpoint)) as Pick<Checkpoint, "policy">;
-    return { at: span.from_at, state: upgradeState(state), policy };
+    return { at: span.from_at, state: renameCluster(upgradeState(state), cluster), policy };
   });
 }
 
@@ -95,6 +96,8 @@ export async function* readStretches(
     function* within(block: Block): Generator<Recorded> {
       for (const recorded of decoder.decode(block)) {
         if ((ended = recorded.now > to)) return;
+        // The cluster may have been renamed since.
+        recorded.snapshot.cluster = cluster;
         if (recorded.now >= from) yield recorded;
       }
     }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { compress } from "@/lib/store/rows/compression";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { putRows } from "@/lib/store/rows/put-rows";
 import { isDueForSealing } from "@/lib/store/rows/tail";
 import { FIRST_ITEM_TRACK, POOL, toBlock } from "./format";

@@ -1,4 +1,4 @@
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 
 /** The lease on what only one worker does for the whole store. It has the name that notices give as their cluster. */
 export const MAINTENANCE = "";
@@ -7,9 +7,9 @@ export const MAINTENANCE = "";
 export interface Lease {
   name: string;
   /** Once the lease is lost, its transactions fail with `LeaseLost`. */
-  db: Db;
-  /** Ask just before each message. Never rejects. */
-  allowsSending(): Promise<boolean>;
+  readonly db: Db;
+  /** Ask just before each message. */
+  allowsSending(): boolean;
 }
 
 export class LeaseLost extends Error {
@@ -24,6 +24,8 @@ export interface Share {
   surplus: Lease[];
   /** The clusters in any worker's config. */
   configured: string[];
+  /** On PostgreSQL, a handle that can write with no lease. */
+  db?: Db;
 }
 
 export interface Leases {
@@ -31,15 +33,14 @@ export interface Leases {
   readonly pauseMs: number;
   /** Gives up `finished`, keeps the rest and takes what is due to a worker with these clusters. If it throws, carry on as before. */
   renew(clusters: string[], finished: Lease[]): Promise<Share>;
-  /** Gives everything up at once. */
+  /** Call it with any error from the store, which the next renewal may be able to mend. */
+  noteError?(error: unknown): void;
+  /** Gives everything up at once, and closes the store. */
   leave(): Promise<void>;
 }
 
-/** For a holder that cannot be replaced while its process lives. */
-export const lastingLease = (name: string, db: Db): Lease => ({ name, db, allowsSending: async () => true });
-
 /** Clusters with saved state or unsent messages. One that has left the config needs a worker until it has neither. */
 export async function unfinishedClusters(db: Db): Promise<string[]> {
-  const rows = await db.selectFrom("engine_ledgers").select("cluster").union(db.selectFrom("outbox").select("cluster")).execute();
+  const rows = await db.selectFrom("alert_states").select("cluster").union(db.selectFrom("outbox").select("cluster")).execute();
   return rows.map(({ cluster }) => cluster);
 }

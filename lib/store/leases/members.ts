@@ -1,6 +1,6 @@
 /** The queries behind leases on PostgreSQL. Each is one statement, so that a worker which is paused between two holds no lock. */
 import { type DatabaseConnection, sql } from "kysely";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { Member } from "./allot";
 import { LeaseLost } from "./lease";
 
@@ -69,14 +69,6 @@ export async function release(db: Db, name: string, holder: string): Promise<voi
 }
 
 const own = (db: Db, name: string, holder: string) => db.selectFrom("leases").where("name", "=", name).where("holder", "=", holder);
-
-/** How long the lease is safe from eviction. Null if it is lost. */
-export async function msLeft(db: Db, name: string, holder: string): Promise<number | null> {
-  const left = own(db, name, holder)
-    .innerJoin("members", "id", "holder")
-    .select(sql<number>`expires_at - ${NOW}`.as("ms"));
-  return (await left.executeTakeFirst())?.ms ?? null;
-}
 
 /** Keeps the lease from changing hands until the transaction has ended, and names the session so that `evictExpired` can end it. */
 export function fenceOf(db: Db, name: string, holder: string): (connection: DatabaseConnection) => Promise<void> {

@@ -1,5 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
 import { PATIENT_MS, handleOn, isPostgres } from "@/lib/store/handle";
 import { putRows } from "@/lib/store/rows/put-rows";
@@ -43,6 +44,7 @@ function copyTables(from: Db, to: Db, tables: Table[]): Promise<number> {
         if ((bytes += bytesOf(row)) < BATCH_BYTES) continue;
         await putRows(to, table, batch);
         [batch, bytes] = [[], 0];
+        await setImmediate();
       }
       await putRows(to, table, batch);
     }
@@ -51,7 +53,22 @@ function copyTables(from: Db, to: Db, tables: Table[]): Promise<number> {
 }
 
 /** Fills a new SQLite store from a live one of either kind. It commits as it goes, so discard `sqlite` if it throws. */
-export const copyToSqlite = async (from: Db, sqlite: Db): Promise<number> => copyTables(from, sqlite, await tablesIn(sqlite));
+export async function copyToSqlite(from: Db, sqlite: Db): Promise<number> {
+  const copied = await copyTables(from, sqlite, await tablesIn(sqlite));
+  // By the time that the copy is restored, pages will have opened and ended.
+  await sqlite.updateTable("alert_states").set({ status: "unsure" }).execute();
+  return copied;
+}
+
+/** A span cannot be read with a part of it missing. */
+const HISTORY: Table[] = ["history_spans", "history_chunks", "history_tail"];
+
+/** Copies what can still be read of a damaged or deleted store. A `sqlite` that is already in use is left as it is. */
+export async function salvage(from: Db, sqlite: Db): Promise<void> {
+  if (await sqlite.selectFrom("alert_states").select("cluster").executeTakeFirst()) return;
+  for (const table of await tablesIn(sqlite)) if (!HISTORY.includes(table)) await copyTables(from, sqlite, [table]).catch(() => 0);
+  await copyTables(from, sqlite, HISTORY).catch(() => Promise.all(HISTORY.map((table) => sqlite.deleteFrom(table).execute())));
+}
 
 /** Copies all or nothing. Null if `postgres` is not empty. */
 export async function copyToPostgres(sqlite: Db, postgres: Db): Promise<number | null> {

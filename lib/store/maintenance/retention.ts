@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Retention } from "@/lib/config/config";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { pruneDeliveries } from "@/lib/store/alerting/deliveries";
 import { usedBytes } from "./size";
 

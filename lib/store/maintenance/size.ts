@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { isPostgres } from "@/lib/store/handle";
 
 /** A row's header, its small columns and its index entries. */

@@ -10,7 +10,7 @@ import {
   type PostgresPoolClient,
   type TransactionSettings,
 } from "kysely";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { HandleOptions, PostgresMark } from "@/lib/store/handle";
 import { Connections } from "./connections";
 

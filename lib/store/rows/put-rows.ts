@@ -1,6 +1,6 @@
 import { CompiledQuery, type Insertable } from "kysely";
 import { batches } from "./batches";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
 import { isPostgres } from "@/lib/store/handle";
 import type { Tables as CoreTables } from "@/lib/store/schema/tables";

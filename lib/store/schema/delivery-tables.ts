@@ -1,12 +1,13 @@
 import type { Severity } from "@/lib/config/policy";
 import type { Level, Reason } from "@/lib/engine/notify/message";
 
-/** "superseded": folded into a later message after an outage. "dropped": its receiver left the config. */
+/** "superseded": replaced by a later message, or ended, before it was sent. "dropped": its receiver left the config. */
 export type DeliveryStatus = "pending" | "sent" | "rejected" | "superseded" | "dropped";
 
 export interface DeliveryTables {
-  /** Only what is still to be sent. `cluster` is empty for a word from Thump about itself. */
-  outbox: { id: string; position: number; cluster: string; receiver: string; message: string };
+  /** `cluster` is empty for a notice about Thump itself. `message_id` is set while something waits to be sent. */
+  outbox: { cluster: string; id: string; receiver: string; message_id: string | null; entry: string };
+  handed_over_entries: { cluster: string; id: string; entry: string };
   /** A row for each incident in each message. */
   deliveries: {
     message_id: string;
@@ -19,7 +20,6 @@ export interface DeliveryTables {
     status: DeliveryStatus;
     finished_at: number | null;
     error: string | null;
-    thread: string | null;
   };
   receivers: { name: string; health: string };
   silences: { id: string; matcher: string; author: string; reason: string; starts_at: number; ends_at: number };

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { PATIENT_MS, handleOn, isPostgres } from "@/lib/store/handle";
 import { MIGRATIONS } from "./migrations";
 
@@ -22,8 +22,8 @@ async function versionOf(db: Db): Promise<number> {
 
 export class NewerStore extends Error {}
 
-function stepsAfter(version: number): string[] {
-  if (version <= MIGRATIONS.length) return MIGRATIONS.slice(version);
+function stepsAfter(version: number): (typeof MIGRATIONS)[number] {
+  if (version <= MIGRATIONS.length) return MIGRATIONS.slice(version).flat();
   throw new NewerStore(`it was written by a newer Thump (format ${version}; this one reads up to ${MIGRATIONS.length}). Upgrade Thump`);
 }
 
@@ -51,7 +51,8 @@ export async function migrate(db: Db): Promise<void> {
       if (isPostgres(trx)) await preparePostgres(trx);
       await sql`create table if not exists store_version (version integer primary key)`.execute(trx);
       for (const step of stepsAfter(await versionOf(trx))) {
-        for (const statement of inDialect(trx, step)) await sql.raw(statement).execute(trx);
+        if (typeof step !== "string") await step(trx);
+        else for (const statement of inDialect(trx, step)) await sql.raw(statement).execute(trx);
       }
       await sql`insert into store_version values (${MIGRATIONS.length}) on conflict do nothing`.execute(trx);
     });

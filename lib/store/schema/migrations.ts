@@ -1,3 +1,6 @@
+import type { Db } from "@/lib/store/db";
+import { addIdentities, convertOutbox, endOversizedSilences } from "./from-format-1";
+
 /**
  * The steps that build a store, in the SQL that SQLite and PostgreSQL share. A released one is never edited: add another.
  * `number` holds any JavaScript number, where PostgreSQL would refuse a fraction as a bigint. `text` sorts by code point on both.
@@ -64,4 +67,26 @@ const FIRST_TABLES = `
   create table members (id text primary key, clusters text not null, expires_at number not null);
   create table leases (name text primary key, holder text not null references members on delete cascade)`;
 
-export const MIGRATIONS = [FIRST_TABLES];
+const RECONCILING_OUTBOX = `
+  alter table engine_ledgers rename to alert_states;
+  alter table alert_states rename column ledger to state;
+  alter table alert_states add column identity text not null default '{"addresses":[],"brokerName":null}';
+  alter table alert_states add column status text not null default 'stopped';
+
+  alter table outbox rename to outbox_1;
+  create table outbox (
+    cluster text not null, id text not null, receiver text not null, message_id text, entry text not null, primary key (cluster, id));
+  create table handed_over_entries (cluster text not null, id text not null, entry text not null, primary key (cluster, id));
+  create table ended_sessions (id text primary key, expires_at number not null)`;
+
+/** For each format, the statements and conversions that lead to it from the one before. */
+export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
+  [FIRST_TABLES],
+  [
+    RECONCILING_OUTBOX,
+    addIdentities,
+    convertOutbox,
+    endOversizedSilences,
+    "drop table outbox_1; alter table deliveries drop column thread",
+  ],
+];

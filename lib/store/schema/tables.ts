@@ -19,7 +19,9 @@ export interface Tables {
   config: { id: 1; policy: Json; hash: string; git_commit: string | null; loaded_at: number; error: string | null };
   clusters: { name: string; view: Json; ticked_at: number; poll_interval_seconds: number; poll_seconds: number | null };
   cluster_parts: { cluster: string; part: string; at: number; value: Json };
-  engine_ledgers: { cluster: string; ledger: Json };
+  /** "stopped": its worker saved everything and let go. "unsure": pages may have been opened or ended since. */
+  alert_states: { cluster: string; state: Json; identity: Json; status: "running" | "stopped" | "unsure" };
+  ended_sessions: { id: string; expires_at: number };
   engine_checkpoints: { cluster: string; at: number; state: Uint8Array };
   queues: QueueColumns;
   /** Apart from `queues`, so that filtering and sorting scan narrow rows. */

@@ -1,4 +1,4 @@
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
 import { COARSE_SECONDS, indexFrom, peaksOf } from "./peaks";

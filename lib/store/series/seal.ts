@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { putRows } from "@/lib/store/rows/put-rows";
 import type { Tables } from "@/lib/store/schema/tables";
 import { isDueForSealing } from "@/lib/store/rows/tail";
@@ -18,7 +18,7 @@ const chunkOf = (id: number, tier: Chunk["tier"], samples: Samples): Chunk => ({
   data: packSamples(samples),
 });
 
-async function seal(db: Db, cluster: string): Promise<void> {
+export async function sealTail(db: Db, cluster: string): Promise<void> {
   // One statement, since on PostgreSQL a tick may be committed between two.
   const rows = await db.deleteFrom("series_tail").where("cluster", "=", cluster).returning(["at", "lines"]).execute();
   await putRows(
@@ -33,7 +33,7 @@ export async function sealSeries(db: Db, now: number): Promise<void> {
   const { rows } = await sql<{ cluster: string; ticks: number; bytes: number; since: number }>`
     select cluster, count(*) as ticks, sum(octet_length(lines)) as bytes, min(at) as since from series_tail group by cluster`.execute(db);
   for (const tail of rows) {
-    if (isDueForSealing(tail) || now - tail.since >= DAY_MS) await db.transaction().execute((trx) => seal(trx, tail.cluster));
+    if (isDueForSealing(tail) || now - tail.since >= DAY_MS) await db.transaction().execute((trx) => sealTail(trx, tail.cluster));
   }
 }
 

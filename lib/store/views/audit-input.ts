@@ -1,6 +1,6 @@
 import type { AuditInput, Evidence } from "@/lib/audit/input";
 import { readClusters, readPart } from "./clusters";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { readQueues } from "./queues";
 import { isTicking, readWorker } from "@/lib/store/worker/status";

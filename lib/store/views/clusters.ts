@@ -1,6 +1,6 @@
 import type { ClusterView } from "@/lib/engine/views/cluster-view";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 
 export interface StoredCluster {
   view: ClusterView;

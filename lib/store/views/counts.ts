@@ -1,6 +1,6 @@
 import type { Severity } from "@/lib/config/policy";
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 
 export function countQueues(db: Db): Promise<{ cluster: string; state: QueueView["state"]; count: number }[]> {
   return db

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { agedTo } from "./aged-view";
 import { batches } from "@/lib/store/rows/batches";
-import { type Db, readTogether } from "@/lib/store/database";
+import { type Db, readTogether } from "@/lib/store/db";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";
 import { putRows } from "@/lib/store/rows/put-rows";
 import { type Sparkline, extendSparkline, peaksAt } from "./sparkline";

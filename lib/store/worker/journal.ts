@@ -1,5 +1,5 @@
 import type { Policy } from "@/lib/config/policy";
-import type { Message } from "@/lib/engine/notify/message";
+import { isDeepStrictEqual } from "node:util";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { EngineState } from "@/lib/engine/state";
 import type { News, Tick } from "@/lib/engine/step";
@@ -7,8 +7,10 @@ import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { createViewThrottle } from "@/lib/store/views/view-throttle";
 import type { ClusterParts } from "@/lib/store/views/clusters";
 import { type Changes, commit, noChanges } from "./commit";
+import type { Identity } from "./engine-state";
+import { mergeChanges } from "@/lib/store/rows/merge-changes";
 import { compress } from "@/lib/store/rows/compression";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import type { Recorded } from "@/lib/store/history/format";
 import { UNSETTLED_LINE } from "@/lib/store/history/encoder";
 import { createRecorder } from "@/lib/store/history/recorder";
@@ -26,16 +28,26 @@ const LONGEST_WATCHED_WAIT_MS = 90_000;
 /** While the store is failing, history past this much is given up, so that memory lasts for the alerts. */
 const MOST_WAITING_CHARACTERS = 32_000_000;
 
+export interface CommitOptions {
+  identity: Identity;
+  status: Tables["alert_states"]["status"];
+  saveOutbox(trx: Db): Promise<void>;
+}
+
+/** For a run of the engine that has no broker behind it, and sends nothing. */
+const ALONE: CommitOptions = { identity: { addresses: [], brokerName: null }, status: "stopped", saveOutbox: async () => {} };
+
 /** Gathers what one cluster's ticks give, and holds it until a commit has succeeded. */
 export class Journal {
   private changes = noChanges();
   private record;
-  private readonly pace = createViewThrottle();
+  private readonly throttle = createViewThrottle();
   private waitingCharacters = 0;
   private watch: Tables["watches"] | null = null;
   private lastTickAt: number | null = null;
   private checkpointAt = -Infinity;
-  private ledger = "";
+  private savedAlertState: Tables["alert_states"] | null = null;
+  private stepped = false;
   private openIncidents = new Map<string, string>();
   private readonly unsavedParts = new Map<string, { at: number; value: unknown }>();
   private readonly savedParts = new Map<string, { at: number; restMs: number }>();
@@ -71,7 +83,7 @@ export class Journal {
     const queues = new Map<number, QueueView | null>();
     for (const queue of tick.gone) queues.set(queueId({ ...queue, cluster }), null);
     for (const view of tick.queues) queues.set(queueId(view), view);
-    for (const [id, view] of this.pace(queues, now)) changes.queues.set(id, view);
+    for (const [id, view] of this.throttle(queues, now)) changes.queues.set(id, view);
     this.addSamples(queues, now);
   }
 
@@ -86,29 +98,39 @@ export class Journal {
     this.changes.removed = this.cluster;
   }
 
-  /** Gives the messages that it put in the outbox. If it throws, everything is kept for the next one. */
-  async commit(db: Db): Promise<Message[]> {
-    const { cluster, changes, lastTickAt: at } = this;
-    const ledger = JSON.stringify(this.state.alertState);
-    changes.ledger = ledger === this.ledger ? null : { cluster, ledger };
-    const due = at !== null && Math.abs(at - this.checkpointAt) >= CHECKPOINT_EVERY_MS;
-    changes.checkpoint = due ? { cluster, at, state: compress(JSON.stringify(this.state)) } : null;
-    await commit(db, changes);
-    this.changes = noChanges();
-    this.waitingCharacters = 0;
-    this.ledger = ledger;
-    if (due) this.checkpointAt = at;
-    return changes.messages;
+  /** Has the next commit write all that it would for a new store, and start a new span of history. */
+  saveAllAgain(droppedIncidents: string[] = []): void {
+    this.changes.droppedIncidents = this.changes.droppedIncidents.concat(droppedIncidents);
+    this.record = createRecorder(this.cluster);
+    this.savedAlertState = null;
+    this.openIncidents.clear();
+    this.savedParts.clear();
+    this.checkpoint();
   }
 
-  /** After a failed commit: the messages, which the caller must now deliver without the outbox. */
-  takeMessages(): Message[] {
-    return this.changes.messages.splice(0);
+  /** Ticks may be added while it runs, but only one may run at a time. If it throws, everything is kept for the next. */
+  async commit(db: Db, { identity, status, saveOutbox }: CommitOptions = ALONE): Promise<void> {
+    const { cluster, changes, lastTickAt: at, savedAlertState: saved, checkpointAt, waitingCharacters } = this;
+    const state = this.stepped || !saved ? JSON.stringify(this.state.alertState) : saved.state;
+    const row = { cluster, state, identity: JSON.stringify(identity), status };
+    if (!isDeepStrictEqual(row, saved)) changes.alertState = row;
+    if (at !== null && Math.abs(at - checkpointAt) >= CHECKPOINT_EVERY_MS) {
+      changes.checkpoint = { cluster, at, state: compress(JSON.stringify(this.state)) };
+      this.checkpointAt = at;
+    }
+    [this.changes, this.savedAlertState, this.stepped, this.waitingCharacters] = [noChanges(), row, false, 0];
+    try {
+      await commit(db, changes, saveOutbox);
+    } catch (error) {
+      this.changes = mergeChanges(changes, this.changes);
+      this.waitingCharacters += waitingCharacters;
+      throw error;
+    }
   }
 
-  private addNews({ incidents, events, messages }: News): void {
+  private addNews({ incidents, events }: News): void {
     const { changes } = this;
-    changes.messages = changes.messages.concat(messages);
+    this.stepped = true;
     const open = incidents.map(incidentRow);
     for (const row of open) if (row.incident !== this.openIncidents.get(row.id)) changes.incidents.set(row.id, row);
     this.openIncidents = new Map(open.map((row) => [row.id, row.incident]));

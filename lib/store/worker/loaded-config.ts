@@ -1,5 +1,6 @@
 import type { Policy } from "@/lib/config/policy";
-import type { Db } from "@/lib/store/database";
+import { upgradePolicy } from "@/lib/engine/upgrade/notification-log";
+import type { Db } from "@/lib/store/db";
 import { putRows } from "@/lib/store/rows/put-rows";
 
 /** The config that the worker judges by. */
@@ -16,7 +17,13 @@ export interface LoadedConfig {
 export async function readLoadedConfig(db: Db): Promise<LoadedConfig | null> {
   const row = await db.selectFrom("config").selectAll().executeTakeFirst();
   if (!row) return null;
-  return { policy: JSON.parse(row.policy) as Policy, hash: row.hash, commit: row.git_commit, loadedAt: row.loaded_at, error: row.error };
+  return {
+    policy: upgradePolicy(JSON.parse(row.policy) as Policy),
+    hash: row.hash,
+    commit: row.git_commit,
+    loadedAt: row.loaded_at,
+    error: row.error,
+  };
 }
 
 export function saveLoadedConfig(db: Db, { policy, hash, commit, loadedAt, error }: LoadedConfig): Promise<void> {

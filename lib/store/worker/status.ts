@@ -1,4 +1,4 @@
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { putRows } from "@/lib/store/rows/put-rows";
 
 export interface WorkerStatus {
@@ -21,6 +21,6 @@ export function saveWorker(db: Db, { version, startedAt, tickedAt, pollIntervalS
 }
 
 /** Whether the worker is alive, whatever the brokers do. A busy machine may cost it a few ticks. */
-export function isTicking(worker: WorkerStatus | null, now: number): boolean {
+export function isTicking(worker: Pick<WorkerStatus, "tickedAt" | "pollIntervalSeconds"> | null, now: number): boolean {
   return worker !== null && now - worker.tickedAt <= (3 * worker.pollIntervalSeconds + 15) * 1000;
 }

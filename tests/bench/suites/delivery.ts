@@ -1,14 +1,8 @@
-/** How long an alert takes from firing to its receiver while another receiver hangs, and what deciding who to tell costs a tick. */
+/** How long an alert takes from firing to its receiver while another receiver hangs, and what deciding who to notify costs a tick. */
 import { setTimeout as sleep } from "node:timers/promises";
-import pino from "pino";
-import { startDelivery } from "@/alerts/delivery/loop";
-import { openStore } from "@/lib/store/database";
-import { lastingLease } from "@/lib/store/leases/lease";
-import { enqueue } from "@/lib/store/alerting/outbox";
 import { listQueues } from "@/lib/store/views/queues";
 import { amount } from "@/lib/text/quantities";
-import { alertOn, createAnnouncer } from "@/tests/support/announcer";
-import { folderWith } from "@/tests/support/config";
+import { alertOn, createNotifier } from "@/tests/support/notifier";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
 import { startReceiver } from "@/tests/support/receiver";
 import { configWith } from "@/tests/support/receiver-setup";
@@ -53,13 +47,13 @@ async function latency(queues: number) {
   }
 }
 
-function announcing(open: number) {
+function notifying(open: number) {
   const url = "http://127.0.0.1/";
   const routes = [
     { match: { queue: "orders.*", severity: "critical" }, to: ["chat", "hook"] },
     { match: { team: "search" }, to: "search" },
   ];
-  const it = createAnnouncer(
+  const it = createNotifier(
     configWith({ chat: { slack: { url } }, search: { slack: { url } }, hook: { webhook: { url } } }, { routes }).policy,
   );
   it.silence({ queue: ["billing.*"] }, 86_400);
@@ -75,30 +69,19 @@ function announcing(open: number) {
   return { "open incidents": open, "CPU ms as they open": opening, "CPU ms a tick after": cpuMs(100) };
 }
 
-/** The delivery loop in this process, whose CPU time therefore includes the receiver's. */
+/** The built worker, from the first message of a storm until a webhook has them all. */
 async function draining(messages: number) {
-  using folder = folderWith();
-  const [db, hook] = await Promise.all([openStore({ THUMP_DATA_DIR: folder.path }), startReceiver()]);
-  const config = configWith({ hook: { webhook: { url: hook.url } } });
-  const it = createAnnouncer(config.policy, Date.now());
-  for (const name of queueNames(messages)) it.open(alertOn(name));
-  await db.transaction().execute((trx) => enqueue(trx, it.run()));
-  const [startedAt, before] = [performance.now(), process.cpuUsage()];
-  const delivery = startDelivery({ db, config: () => config, log: pino({ enabled: false }), polling: () => true });
-  delivery.carry(lastingLease("prod", db));
+  const [api, hook] = [await startDepthApi(queueNames(messages)), await startReceiver()];
+  const thump = await startThump({ config: api.config({ receivers: [{ name: "hook", webhook: { url: hook.url } }] }) });
+  while ((await listQueues(await thump.db(), { limit: 1 })).total < messages) await sleep(200);
+  for (const name of api.depths.keys()) api.depths.set(name, DEEP);
   while (hook.requests.length < messages) await sleep(20);
-  const [seconds, { user, system }] = [(performance.now() - startedAt) / 1000, process.cpuUsage(before)];
-  await delivery.stop();
-  await Promise.all([db.destroy(), hook.stop()]);
-  return {
-    "messages to one webhook": messages,
-    seconds: amount(seconds),
-    "CPU ms each": amount((user + system) / 1000 / messages),
-  };
+  await Promise.all([thump.stop(), api.stop(), hook.stop()]);
+  return { "messages to one webhook": messages, seconds: amount((hook.requests.at(-1)!.at - hook.requests[0]!.at) / 1000) };
 }
 
 export async function run() {
   console.table([await latency(100), await latency(10_000)]);
   console.table([await draining(1000)]);
-  console.table([0, 10, 1000, 10_000].map(announcing));
+  console.table([0, 10, 1000, 10_000].map(notifying));
 }

@@ -1,5 +1,4 @@
-import { alertMatches } from "@/lib/engine/notify/match";
-import { type Acknowledgement, silencedNow, stillHolds } from "@/lib/engine/notify/silence";
+import { type Acknowledgement, silencedNow, silencesIn, stillHolds } from "@/lib/engine/notify/silence";
 import type { Alert, Incident } from "@/lib/engine/incidents/incident";
 import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import type { Db } from "@/lib/store/database";
@@ -37,7 +36,7 @@ export async function itemsOf(
       alerts: [lead, ...rest.filter((alert, index) => index + 1 < mostAlerts || wanted?.(alert))],
       alertCount: incident.alerts.length,
       acknowledgement: acknowledgements.findLast((given) => given.incident === incident.id && stillHolds(given, incident)) ?? null,
-      silenced: !incident.ended && incident.alerts.every((alert) => alert.ended || quiet.some((match) => alertMatches(match, alert))),
+      silenced: !incident.ended && incident.alerts.filter(({ ended }) => !ended).every(silencesIn(incident, quiet)),
     };
   });
 }

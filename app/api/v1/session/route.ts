@@ -2,9 +2,11 @@ import { type NextRequest, NextResponse } from "next/server";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import * as z from "zod";
 import { Refusal, access, answer, guarded, readBody } from "@/app/api/guard";
+import { store } from "@/app/api/store";
 import { FOREIGN_ORIGIN, isForeignWrite } from "@/lib/access/admit";
 import { clientAddress } from "@/lib/access/peer";
 import { SESSION_COOKIE, SESSION_SECONDS, sameSecret, sealSession } from "@/lib/access/session";
+import { endSession } from "@/lib/store/sessions";
 import { duration } from "@/lib/text/quantities";
 
 const credentials = z.object({ password: z.string().trim(), name: z.string().trim().max(100).default("") });
@@ -40,7 +42,10 @@ export const POST = (request: NextRequest): Promise<Response> =>
     await countAttempt(address);
     if (!sameSecret(password, access.password)) throw new Refusal(401, "That is not the password.");
     await Promise.all([fromOneAddress.reward(address), fromAnywhere.reward("")]);
-    return withCookie(request, await sealSession(access.password, { name }), SESSION_SECONDS);
+    return withCookie(request, await sealSession(access.password, name), SESSION_SECONDS);
   });
 
-export const DELETE = guarded(({ request }) => withCookie(request, "", 0));
+export const DELETE = guarded(async ({ request, sessionId }) => {
+  if (sessionId) await endSession(await store(), sessionId, Date.now() + SESSION_SECONDS * 1000);
+  return withCookie(request, "", 0);
+});

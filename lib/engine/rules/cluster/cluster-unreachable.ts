@@ -15,7 +15,8 @@ export const clusterUnreachable = defineClusterRule({
   clearBecause: "the broker answers",
   needs: [],
   settings: {
-    ...durations(15, 10),
+    // A broker that is back for less than this is still in the same outage, as in a crash loop.
+    ...durations(15, 45),
     critical_after: setting("duration", 120, "With one URL for several nodes, how long it is only a warning: that node may be restarting."),
   },
   measure: (facts, { values }) => ({

@@ -37,7 +37,7 @@ const OUTCOMES: Record<DeliveryRecord["status"], string> = {
   sent: "sent to",
   pending: "waiting to go to",
   rejected: "refused by",
-  superseded: "folded into a later message to",
+  superseded: "superseded before it was sent to",
   dropped: "dropped, as the config no longer has",
 };
 
@@ -60,7 +60,7 @@ function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntr
 }
 
 function fromDelivery({ receiver, reason, status, incidentCount, queuedAt, finishedAt, error }: DeliveryRecord): Happening {
-  const digest = incidentCount > 1 ? `, in a digest of ${count(incidentCount)}` : "";
+  const digest = incidentCount > 1 ? `, in one message for ${count(incidentCount)} incidents` : "";
   const kind = status === "sent" || status === "superseded" ? "sent" : "unsent";
   return { at: finishedAt ?? queuedAt, kind, text: `${REASONS[reason]} ${OUTCOMES[status]} ${receiver}${digest}`, detail: error };
 }

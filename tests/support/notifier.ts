@@ -1,7 +1,7 @@
-/** Made-up incidents, and a virtual clock on which to announce them. */
+/** Made-up incidents, and a virtual clock on which to notify of them. */
 import type { Policy, Severity } from "@/lib/config/policy";
-import { announce } from "@/lib/engine/notify/notify";
-import { newAnnouncements } from "@/lib/engine/notify/state";
+import { notify } from "@/lib/engine/notify/notify";
+import { newNotificationLog } from "@/lib/engine/notify/log";
 import type { Message } from "@/lib/engine/notify/message";
 import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
 import { type Alert, type Ending, type Incident, type IncidentEvent, type Subject, alertKey } from "@/lib/engine/incidents/incident";
@@ -36,8 +36,8 @@ export function alertOn(name: string, { kind = "queue", vhost = "/", cluster = "
   return { key: alertKey(rule, subject), rule, subject, diagnosis, ...blank, ...traits };
 }
 
-export function createAnnouncer(policy: Policy, start = START) {
-  let state = newAnnouncements();
+export function createNotifier(policy: Policy, start = START) {
+  let state = newNotificationLog();
   let events: IncidentEvent[] = [];
   let opened = 0;
 
@@ -99,7 +99,7 @@ export function createAnnouncer(policy: Policy, start = START) {
     run(seconds = TICK_MS / 1000): Message[] {
       const messages: Message[] = [];
       for (const until = self.now + seconds * 1000; self.now < until; self.now += TICK_MS) {
-        messages.push(...announce(state, { ...self, cluster: "prod", events }, self.now));
+        messages.push(...notify(state, { ...self, cluster: "prod", events }, self.now));
         events = [];
       }
       return messages;
@@ -119,8 +119,8 @@ const SETTINGS = {
 };
 
 /** With these receivers, and `more` of thump.yaml. */
-export const announcer = (names: (keyof typeof SETTINGS)[], more = "") =>
-  createAnnouncer(policyOf(`receivers:\n${names.map((name) => `  - { name: ${name}, ${SETTINGS[name]} }\n`).join("")}${more}`));
+export const notifier = (names: (keyof typeof SETTINGS)[], more = "") =>
+  createNotifier(policyOf(`receivers:\n${names.map((name) => `  - { name: ${name}, ${SETTINGS[name]} }\n`).join("")}${more}`));
 
 /** Who was told, and why. */
 export const gist = (messages: Message[]) =>

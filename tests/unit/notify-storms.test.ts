@@ -1,17 +1,17 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Message } from "@/lib/engine/notify/message";
-import { alertOn, announcer, createAnnouncer, gist } from "@/tests/support/announcer";
+import { alertOn, notifier, createNotifier, gist } from "@/tests/support/notifier";
 
 const queues = (many: number, from = 0) => Array.from({ length: many }, (_, index) => alertOn(`q${from + index}`));
 
 describe("storms", () => {
   test("however 1,000 queues fail, people get at most five messages in any minute and hear of each, and a webhook gets each at once", () => {
-    const { policy } = announcer(["chat", "hook"]);
+    const { policy } = notifier(["chat", "hook"]);
     const batch = fc.oneof(fc.integer({ min: 0, max: 3 }), fc.integer({ min: 0, max: 60 }));
     fc.assert(
       fc.property(fc.array(batch, { maxLength: 14 }), (batches) => {
-        const it = createAnnouncer(policy);
+        const it = createNotifier(policy);
         const all: Message[] = [];
         for (const many of [...batches, 1000 - batches.reduce((sum, one) => sum + one, 0)]) {
           for (const alert of queues(many, it.incidents.length)) it.open(alert);
@@ -29,7 +29,7 @@ describe("storms", () => {
   });
 
   test("recoveries that wait for the next digest survive a restart", () => {
-    const it = announcer(["chat"]);
+    const it = notifier(["chat"]);
     const incidents = queues(10).map((alert) => it.open(alert));
     expect(it.run()).toHaveLength(1);
     for (const incident of incidents) it.end(incident);
@@ -39,7 +39,7 @@ describe("storms", () => {
   });
 
   test("an incident that ends while it waits for a digest is still in it", () => {
-    const it = announcer(["chat"]);
+    const it = notifier(["chat"]);
     for (const alert of queues(10)) it.open(alert);
     it.run();
     const [brief] = queues(3, 10).map((alert) => it.open(alert));
@@ -53,7 +53,7 @@ describe("storms", () => {
     [alertOn("rabbit@a", { kind: "node" }), ...queues(many).map((alert) => ({ ...alert, team: "checkout" }))] as const;
 
   test("a cluster-wide cause holds back its queues' teams, and a webhook still gets every alert and its end", () => {
-    const it = announcer(["chat", "checkout", "hook"], ROUTES);
+    const it = notifier(["chat", "checkout", "hook"], ROUTES);
     const incident = it.open(...nodeAndQueues(1000));
     const [chat, hook, ...others] = it.run(60);
     expect([chat!.receiver, hook!.receiver, others]).toEqual(["chat", "hook", []]);
@@ -68,7 +68,7 @@ describe("storms", () => {
   });
 
   test("a queue that outlasts its cause goes to its own team, and a webhook does not hear it end before it does", () => {
-    const it = announcer(["chat", "checkout", "hook"], ROUTES);
+    const it = notifier(["chat", "checkout", "hook"], ROUTES);
     const incident = it.open(...nodeAndQueues(1));
     it.run();
     it.endAlert(incident, incident.alerts[0]);
@@ -83,7 +83,7 @@ describe("storms", () => {
   });
 
   test("silencing the cause silences what it explains", () => {
-    const it = announcer(["chat", "checkout", "hook"], ROUTES);
+    const it = notifier(["chat", "checkout", "hook"], ROUTES);
     it.silence({ rule: ["node-down"] }, 600);
     it.open(...nodeAndQueues(3));
     expect(it.run(600)).toEqual([]);
@@ -92,7 +92,7 @@ describe("storms", () => {
 
 describe("quiet incidents", () => {
   test("what was already so is one digest that pages nobody, until it gets worse", () => {
-    const it = announcer(["chat", "pager", "hook"]);
+    const it = notifier(["chat", "pager", "hook"]);
     const incidents = queues(3).map((alert) => {
       const incident = Object.assign(it.open(alert), { quiet: "already-so" });
       expect(it.run(30)).toEqual([]);
@@ -108,7 +108,7 @@ describe("quiet incidents", () => {
   });
 
   test("nothing is sent under observation, and what is open at its end is sent then", () => {
-    const it = announcer(["chat", "hook"]);
+    const it = notifier(["chat", "hook"]);
     const [stays, ends] = queues(2).map((alert) => Object.assign(it.open(alert), { quiet: "observation" }));
     it.run();
     it.end(ends!);
@@ -119,7 +119,7 @@ describe("quiet incidents", () => {
 });
 
 test("Alertmanager is told again every minute, even under a silence, lest the alert lapse", () => {
-  const it = announcer(["am"]);
+  const it = notifier(["am"]);
   for (const alert of queues(2)) it.open(alert);
   expect(gist(it.run())).toEqual(["am opened+opened"]);
   it.silence({ cluster: ["*"] }, 600);
@@ -127,7 +127,7 @@ test("Alertmanager is told again every minute, even under a silence, lest the al
 });
 
 test("a changed cause edits the bot's message and does not disturb a plain channel", () => {
-  const it = announcer(["chat", "bot"]);
+  const it = notifier(["chat", "bot"]);
   const incident = it.open(alertOn("orders"));
   it.run();
   incident.alerts[0].diagnosis.cause = "traffic-rose";

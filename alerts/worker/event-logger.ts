@@ -5,7 +5,7 @@ import { count } from "@/lib/text/quantities";
 
 const MOST_EVENTS_A_TICK = 20;
 
-function tell(log: Logger, { kind, incident: { id, severity, ended, alerts, quiet } }: IncidentEvent): void {
+function logEvent(log: Logger, { kind, incident: { id, severity, ended, alerts, quiet } }: IncidentEvent): void {
   const [{ rule, diagnosis }] = alerts;
   const fields = { incident: id, rule, event: kind };
   if (ended) log.info(fields, `Ended (${ended.how}): ${diagnosis.title}`);
@@ -14,23 +14,23 @@ function tell(log: Logger, { kind, incident: { id, severity, ended, alerts, quie
   else log[quiet ? "info" : "warn"](fields, `[${quiet ?? severity}] ${diagnosis.title}. ${diagnosis.summary}`);
 }
 
-/** Logs what is news in one cluster's ticks: a problem that lasts gets one line. */
-export function createNarrator(log: Logger): (tick: Tick) => void {
-  let sight: string | undefined;
+/** Logs what changes in one cluster's ticks: a problem that lasts gets one line. */
+export function createEventLogger(log: Logger): (tick: Tick) => void {
+  let reachability: string | undefined;
   const blindSpots = new Set<string>();
   return ({ cluster: { problem, overview, blindSpots: spots }, events }) => {
     const seen = problem?.kind ?? "seen";
-    if (seen !== sight) {
+    if (seen !== reachability) {
       if (problem) log.error(`${problem.message} ${problem.fix}`);
       else log.info(overview ? `Connected to RabbitMQ ${overview.version ?? ""} at ${overview.managementUrl}` : "Connected.");
     }
-    sight = seen;
+    reachability = seen;
     for (const { id, message, fix } of spots) {
       if (!blindSpots.has(id)) log.warn(`${message} ${fix}`);
       blindSpots.add(id);
     }
     const news = events.filter(({ kind }) => kind !== "changed");
-    for (const event of news.slice(0, MOST_EVENTS_A_TICK)) tell(log, event);
+    for (const event of news.slice(0, MOST_EVENTS_A_TICK)) logEvent(log, event);
     if (news.length > MOST_EVENTS_A_TICK) log.warn(`${count(news.length - MOST_EVENTS_A_TICK)} more incidents changed; see the dashboard.`);
   };
 }
