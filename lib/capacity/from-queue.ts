@@ -1,8 +1,10 @@
 import type { Unit } from "@/lib/config/setting";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
-import { duration, rate, size } from "@/lib/text/quantities";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { count, duration, rate, size } from "@/lib/text/quantities";
 import { FIELDS, type FieldName, type Texts } from "./fields";
+import { bufferedBacklog } from "./pace";
 import { workBehindPace } from "./prefetch";
 import { overheadsOf } from "./storage";
 
@@ -40,18 +42,33 @@ const missing = (note: string): Filled => ({ origin: "measured", note });
 const prefetchOf = ({ prefetchCeiling, consumers }: Measurements["view"]): number =>
   typeof prefetchCeiling === "number" && consumers ? Math.max(1, prefetchCeiling / consumers) : Infinity;
 
+const parallelOf = (typed: Texts): number => FIELDS.parallel.schema.safeParse(typed.parallel).data ?? 1;
+
+/** One consumer's pace when it does not lack messages. */
+function paceOf(view: Measurements["view"], typed: Texts): number | null {
+  const { consumers, ready, ackPerSecond, capacityPerSecond, perConsumerPerSecond } = view;
+  if (!consumers) return perConsumerPerSecond ?? null;
+  const onlyBuffered = bufferedBacklog(view, parallelOf(typed)) > 0 && !(ready && capacityPerSecond);
+  return ((onlyBuffered ? ackPerSecond : capacityPerSecond) ?? 0) / consumers;
+}
+
+function backlogOf(view: Measurements["view"], typed: Texts): Filled | undefined {
+  if (view.ready === null || view.queue.type === "stream") return undefined;
+  const buffered = bufferedBacklog(view, parallelOf(typed));
+  const note = `${count(buffered)} of them wait in consumers' buffers, where added consumers cannot take them until the prefetch is lower.`;
+  return measured("count", view.ready + buffered, buffered > 0 ? note : undefined);
+}
+
 /** The broker sees neither the round trip nor the workers inside a consumer, so the estimate follows what was typed for them. */
 function workOf({ view, roundTripSeconds }: Measurements, typed: Texts): Filled {
-  if (!view.consumers) return missing("It cannot be measured with no consumers.");
-  if (!view.capacityPerSecond) {
-    return missing("It can be measured only while work waits. Time in the prefetch buffer is not work.");
-  }
-  const each = view.capacityPerSecond / view.consumers;
+  const each = paceOf(view, typed);
+  if (!each && !view.consumers) return missing("It cannot be measured with no consumers. Type the handler's time for one message.");
+  if (!each) return missing("It can be measured only while work waits. Time in the prefetch buffer is not work.");
   const seconds = workBehindPace(each, prefetchOf(view), {
     roundTripSeconds: FIELDS.rtt.schema.safeParse(typed.rtt).data ?? roundTripSeconds,
-    parallel: FIELDS.parallel.schema.safeParse(typed.parallel).data ?? 1,
+    parallel: parallelOf(typed),
   });
-  const note = `Each consumer does ${rate(each)} while work waits.`;
+  const note = `Each consumer ${view.consumers ? "does" : "did"} ${rate(each)} while work waits.`;
   if (seconds === null) return missing(`${note} So the round trip must be under ${duration(prefetchOf(view) / each)}.`);
   return { text: written("duration", seconds), origin: "estimated", note };
 }
@@ -81,10 +98,9 @@ function roomUnderLimit({ queue: { settings, readyBytes }, ready, messageBytes }
 
 export function fillFromQueue(measurements: Measurements, typed: Texts): Filling {
   const { view, version, roundTripSeconds } = measurements;
-  const { queue, inPerSecond, messageBytes, consumers, ready } = view;
+  const { queue, inPerSecond, messageBytes, consumers } = view;
   const { ttlSeconds, singleActiveConsumer } = queue.settings;
   const prefetch = prefetchOf(view);
-  const onlyOne = singleActiveConsumer ? "It has a single active consumer, so added ones would only stand by." : undefined;
   return {
     rate: inPerSecond ? measured("rate", inPerSecond) : missing(inPerSecond === 0 ? "Nothing is arriving now." : "It is not known yet."),
     for: {
@@ -102,8 +118,10 @@ export function fillFromQueue(measurements: Measurements, typed: Texts): Filling
     disk: headroom(measurements, (node) => between(node.diskFreeBytes, node.diskFreeLimitBytes)),
     limit: roomUnderLimit(view),
     work: workOf(measurements, typed),
-    consumers: consumers ? measured("count", consumers, onlyOne) : missing(consumers === 0 ? "None is running." : "It is not known yet."),
-    backlog: ready === null || queue.type === "stream" ? undefined : measured("count", ready),
+    consumers: consumers === null ? missing("It is not known yet.") : measured("count", consumers),
+    active: { text: singleActiveConsumer ? "single" : "all", origin: "measured" },
+    backlog: backlogOf(view, typed),
+    lag: { text: written("duration", STATISTICS_LAG_SECONDS), origin: "assumed" },
     rtt: { text: written("duration", roundTripSeconds), origin: "assumed", note: "The broker cannot see it." },
     prefetch: Number.isFinite(prefetch) ? measured("count", prefetch) : undefined,
   };

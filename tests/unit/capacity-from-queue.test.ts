@@ -59,3 +59,45 @@ test("a length limit caps the outage that a queue can take", () => {
   const { figures } = CALCULATORS.backlog.run(textsOf(fillFromQueue(measurements, {}), {})).result!;
   expect(figures).toMatchObject({ limitedBy: "max-length", depthLimit: 10_000 - measurements.view.ready });
 });
+
+const scalingFor = (measurements, typed: Texts = {}) => CALCULATORS.scaling.run(textsOf(fillFromQueue(measurements, typed), typed)).result!;
+
+test("a backlog that is all in prefetch buffers gives the pace and counts as backlog", () => {
+  const measurements = watched({ publishPerSecond: 14, consumers: 2, perConsumerPerSecond: 5, prefetch: 250 });
+  expect(measurements.view.ready).toBe(0);
+  const { work, backlog } = fillFromQueue(measurements, {});
+  expect(parseFloat(work!.text!) / 200).toBeCloseTo(1, 0);
+  expect(backlog).toMatchObject({ text: String(measurements.view.unacked - 2), note: expect.stringContaining("buffers") });
+  expect(scalingFor(measurements).figures.consumers).toBeGreaterThan(2);
+  expect(fillFromQueue(measurements, { parallel: "250" }).work!.text).toBeUndefined();
+});
+
+test("a single active consumer is told to go faster, and never to multiply", () => {
+  const { answer, figures, whatIfs } = scalingFor(watched({ ...OVERLOADED, consumers: 1 }, { singleActiveConsumer: true }));
+  expect(answer).toContain("More consumers will not help");
+  expect(figures.consumers).toBeNull();
+  expect(JSON.stringify([answer, whatIfs])).not.toMatch(/takes \d+ consumers/);
+});
+
+test("a queue whose consumers have left is advised from their last pace", () => {
+  const watch = timeline();
+  const queue = watch.broker.declare({ name: "orders" }).set(OVERLOADED);
+  watch.run(60);
+  queue.set({ consumers: 0 });
+  watch.run(30);
+  const { answer } = scalingFor({ view: watch.views.get("orders"), nodes: null, version: null, roundTripSeconds: 0.002 });
+  expect(answer).toMatch(/^It takes [45] consumers.*Nothing is consumed/);
+});
+
+test.each([1, 2, 3, 4, 5])("the advised consumers show an empty queue within the time asked for (seed %i)", (seed) => {
+  const watch = timeline({ seed });
+  const queue = watch.broker
+    .declare({ name: "orders" })
+    .set({ publishPerSecond: 400, consumers: 20, perConsumerPerSecond: 5, prefetch: 1 });
+  watch.run(120);
+  const measurements = { view: watch.views.get("orders"), nodes: null, version: null, roundTripSeconds: 0.002 };
+  watch.run(5);
+  queue.set({ consumers: scalingFor(measurements, { within: "2m" }).figures.consumers });
+  watch.run(120);
+  expect(watch.views.get("orders").ready).toBeLessThan(400);
+});

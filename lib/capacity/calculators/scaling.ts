@@ -10,6 +10,8 @@ interface Load {
   perConsumerPerSecond: number;
   backlog: number;
   withinSeconds: number;
+  /** The queue has a single active consumer. */
+  single: boolean;
 }
 
 const DEFAULT_WITHIN_SECONDS = 300;
@@ -19,6 +21,7 @@ const clearing = (load: Load, consumers: number): number | null =>
 
 /** How so many consumers fare under a load. */
 function outlook(load: Load, consumers: number): string {
+  if (consumers === 0) return "Nothing is consumed.";
   const { arrivalsPerSecond, backlog } = load;
   const capacity = consumers * load.perConsumerPerSecond;
   const withThese = `With ${plural(consumers, "consumer")} (${rateOf(capacity)})`;
@@ -35,21 +38,26 @@ function need(load: Load): string {
     ...(load.backlog > 0 ? [`clear ${count(load.backlog)} within ${time(load.withinSeconds)}`] : []),
   ];
   const needed = consumersNeeded(load);
+  if (load.single && needed > 1) {
+    const wanted = rateOf(load.arrivalsPerSecond + load.backlog / load.withinSeconds);
+    return `More consumers will not help, as only one is active. To ${goals.join(" and ")} it must do ${wanted}: speed it up, or split the queue.`;
+  }
   const spare = exceeds(needed * load.perConsumerPerSecond, load.arrivalsPerSecond);
   return `It takes ${plural(needed, "consumer")} to ${goals.join(" and ")}${spare ? "" : `, and over ${count(needed)} to catch up`}.`;
 }
 
 function whatIfsOf(load: Load, consumers: number): WhatIf[] {
   const under = (changed: Load, running: number): string => {
-    const sentence = running > 0 ? outlook(changed, running) : "Nothing is consumed.";
+    const sentence = outlook(changed, running);
     return consumersNeeded(changed) > running ? `${sentence} ${need(changed)}` : sentence;
   };
-  const lost = { when: "A consumer is lost", then: under(load, consumers - 1) };
-  if (load.arrivalsPerSecond === 0) return [lost];
+  const takeOver = "One that stands by takes over, if there is one.";
+  const lost = consumers > 0 ? [{ when: "A consumer is lost", then: load.single ? takeOver : under(load, consumers - 1) }] : [];
+  if (load.arrivalsPerSecond === 0) return lost;
   const afterAnHour = { ...load, backlog: load.backlog + roundUp(load.arrivalsPerSecond * 3600), withinSeconds: 3600 };
   return [
     { when: "Traffic doubles", then: under({ ...load, arrivalsPerSecond: 2 * load.arrivalsPerSecond }, consumers) },
-    lost,
+    ...lost,
     { when: "Consumers stop for an hour", then: under(afterAnHour, consumers) },
   ];
 }
@@ -57,15 +65,23 @@ function whatIfsOf(load: Load, consumers: number): WhatIf[] {
 export const scaling = defineCalculator({
   title: "Throughput and scaling",
   question: "How many consumers keep up, and clear a backlog in time?",
-  fields: ["rate", "work", "consumers", "parallel", "backlog", "within", "prefetch", "rtt"],
+  fields: ["rate", "work", "consumers", "active", "parallel", "backlog", "within", "lag", "prefetch", "rtt"],
   needs: ["work"],
   example: { rate: "60/s", work: "25ms" },
-  calculate({ rate = 0, work, consumers, parallel = 1, backlog = 0, within = DEFAULT_WITHIN_SECONDS, prefetch, rtt = 0 }) {
+  calculate({ rate = 0, work, consumers, active, parallel = 1, prefetch, rtt = 0, lag = 0, ...given }) {
+    const { backlog: counted = 0, within: allowed = DEFAULT_WITHIN_SECONDS } = given;
+    if (allowed <= lag) return { problems: { within: `must be longer than the statistics lag of ${time(lag)}` } };
+    const single = active === "single";
+    const atWork = (many: number): number => (single ? Math.min(1, many) : many);
     const worker = { workSeconds: work, roundTripSeconds: rtt, parallel };
     const each = consumerPace(worker, prefetch);
-    const load = { arrivalsPerSecond: rate, perConsumerPerSecond: each, backlog, withinSeconds: within };
+    // The backlog has grown since it was counted, and its end will show as late.
+    const unseen = counted > 0 ? Math.round(Math.max(0, rate - atWork(consumers ?? 0) * each) * lag) : 0;
+    const [backlog, within] = [counted + unseen, allowed - lag];
+    const load = { arrivalsPerSecond: rate, perConsumerPerSecond: each, backlog, withinSeconds: within, single };
     const needed = rate > 0 || backlog > 0 ? consumersNeeded(load) : null;
-    const running = consumers ?? needed ?? 1;
+    const running = atWork(consumers ?? needed ?? 1);
+    const advised = single && needed !== null && needed > 1 ? null : needed;
     const capacity = running * each;
     const heldBack = exceeds(parallel / work, each);
     const bottleneck = backlog === 0 && rate > 0 && exceeds(capacity, rate) ? "arrivals" : heldBack ? "prefetch" : "work";
@@ -74,10 +90,12 @@ export const scaling = defineCalculator({
 
     const working: Step[] = [step("One consumer", `${plural(parallel, "worker")} ÷ ${time(work)}`, pace(parallel / work))];
     if (heldBack) working.push(step("Held back by prefetch to", `${prefetch} ÷ (${time(rtt)} + ${time(work)})`, pace(each)));
-    if (needed !== null) {
+    if (unseen > 0) working.push(step("Backlog by now", `${count(counted)} + ${time(lag)} of growth`, count(backlog)));
+    if (lag > 0 && backlog > 0) working.push(step("Time to work in", `${time(allowed)} − ${time(lag)} of lag`, time(within)));
+    if (advised !== null) {
       const demand = backlog > 0 ? `(${pace(rate)} + ${count(backlog)} ÷ ${time(within)})` : pace(rate);
       working.push(
-        step("Consumers needed", `${demand} ÷ ${pace(each)} = ${term((rate + backlog / within) / each)}, rounded up`, count(needed)),
+        step("Consumers needed", `${demand} ÷ ${pace(each)} = ${term((rate + backlog / within) / each)}, rounded up`, count(advised)),
       );
     }
     working.push(step("Capacity", `${plural(running, "consumer")} × ${pace(each)}`, pace(capacity)));
@@ -99,7 +117,7 @@ export const scaling = defineCalculator({
     if (heldBack)
       sentences.push(`A prefetch of ${count(prefetchNeeded(worker))} would raise each from ${rateOf(each)} to ${rateOf(parallel / work)}.`);
     const figures = {
-      consumers: needed,
+      consumers: advised,
       perConsumerPerSecond: tidy(each),
       capacityPerSecond: tidy(capacity),
       netPerSecond: tidy(tidy(rate) - tidy(capacity)),

@@ -13,6 +13,7 @@ import { evaluateQueue } from "@/lib/engine/rules/evaluate-queue";
 import { deadLetterShares } from "@/lib/engine/rules/queue/dead-letter-rate";
 import type { ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
+import { longestAckGap } from "@/lib/signals/ack-gap";
 import type { FailureShare } from "@/lib/signals/failure-share";
 import { consumerViews } from "./build-consumer-views";
 import { type ClusterVerdicts, queueVerdicts } from "./build-verdicts";
@@ -121,6 +122,8 @@ function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState,
     getPerSecond: perSecond("polls"),
     messageBytes: facts?.activity.messageBytes ?? null,
     capacityPerSecond: perConsumerPerSecond && facts?.activeConsumers ? perConsumerPerSecond * facts.activeConsumers : null,
+    perConsumerPerSecond,
+    ackGapSeconds: facts?.sample.unacked ? longestAckGap(facts.activity.window.samples) : 0,
     depthOnly: facts?.depthOnly ?? false,
     oldestAge: role === "stream" ? null : (facts?.age ?? null),
     growth: facts &&

@@ -33,6 +33,10 @@ export interface QueueView extends QueueId {
   messageBytes: number | null;
   /** What the consumers together can do. Measurable only while work waits for them. */
   capacityPerSecond: number | null;
+  /** The same for one consumer, as last measured. It outlasts the consumers. */
+  perConsumerPerSecond?: number | null;
+  /** The longest that they have lately held messages without acking any. */
+  ackGapSeconds?: number;
   /** Set where the broker keeps no counters for the clients' protocol, so signals rest on depth alone. */
   depthOnly: boolean;
   oldestAge: OldestAge | null;
