@@ -12,6 +12,8 @@ export interface Occurrence {
   name: string;
   /** What was seen there, in plain text that holds names from the broker. */
   evidence: string;
+  /** Every client that has a part in it, of which the evidence names only a few. */
+  clients?: string[];
   /** The config marks this queue as critical. */
   critical?: boolean;
 }
@@ -27,17 +29,24 @@ export interface Check {
   find(audited: AuditedCluster): Occurrence[];
 }
 
+type Seen = Pick<Occurrence, "evidence" | "clients">;
+
 /** For a check that looks at one queue at a time, and gives its evidence where the queue has the flaw. */
 export const eachQueue =
-  (evidenceOf: (queue: AuditedQueue, audited: AuditedCluster) => string | null): Check["find"] =>
+  (evidenceOf: (queue: AuditedQueue, audited: AuditedCluster) => Seen | string | null): Check["find"] =>
   (audited) =>
     audited.queues.flatMap((queue) => {
-      const evidence = evidenceOf(queue, audited);
-      return evidence === null ? [] : [{ kind: "queue", vhost: queue.vhost, name: queue.name, evidence, critical: queue.critical }];
+      const seen = evidenceOf(queue, audited);
+      if (seen === null) return [];
+      const { vhost, name, critical } = queue;
+      return [{ kind: "queue", vhost, name, ...(typeof seen === "string" ? { evidence: seen } : seen), critical }];
     });
 
-export const clientsOf = (subscriptions: Subscription[]): string =>
-  list([...new Set(subscriptions.map(({ connection }) => clientName(connection)))]);
+const namesOf = (subscriptions: Subscription[]): string[] => [...new Set(subscriptions.map(({ connection }) => clientName(connection)))];
 
-export const someOf = (flawed: Subscription[], all: Subscription[]): string =>
-  `Seen on ${count(flawed.length)} of ${plural(all.length, "consumer")}: ${clientsOf(flawed)}.`;
+export const clientsOf = (subscriptions: Subscription[]): string => list(namesOf(subscriptions));
+
+export const seenOn = (subscriptions: Subscription[], evidence: string): Seen => ({ evidence, clients: namesOf(subscriptions) });
+
+export const someOf = (flawed: Subscription[], all: Subscription[], more = ""): Seen =>
+  seenOn(flawed, `Seen on ${count(flawed.length)} of ${plural(all.length, "consumer")}: ${clientsOf(flawed)}.${more}`);

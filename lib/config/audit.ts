@@ -13,6 +13,7 @@ export const FINDING_IDS = [
   "mirroring-policy",
   "unlimited-prefetch",
   "shared-connection",
+  "unreplicated-quorum",
   "even-quorum",
   "hoarding-consumer",
   "steady-churn",

@@ -52,8 +52,10 @@ describe("with one of each flaw", () => {
 
   beforeAll(async () => {
     await thump.kill();
-    // RabbitMQ 4 refuses a mirroring policy.
-    const possible = FINDING_IDS.filter((id) => id !== "mirroring-policy" || workshop.brokerVersion.startsWith("3."));
+    // RabbitMQ 4 refuses a mirroring policy, and a quorum queue is called unreplicated only among three nodes.
+    const possible = FINDING_IDS.filter((id) => id !== "unreplicated-quorum").filter(
+      (id) => id !== "mirroring-policy" || workshop.brokerVersion.startsWith("3."),
+    );
     for (const id of possible) expected[id] = [await FLAWS[id](workshop)];
     expected["critical-on-one-node"]!.push("payments.transient");
     await (await workshop.channel("sampler")).consume(await workshop.queue("telemetry.cpu"), () => {}, { noAck: true });

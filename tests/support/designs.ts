@@ -94,7 +94,7 @@ export async function buildWell({ brokerVersion, admin, connect, channel, confir
 }
 
 /** For each finding, what makes it. Each gives the name that the audit should show. */
-export const FLAWS: Record<FindingId, (workshop: Workshop) => Promise<string>> = {
+export const FLAWS: Record<Exclude<FindingId, "unreplicated-quorum">, (workshop: Workshop) => Promise<string>> = {
   "critical-not-durable": ({ queue, brokerVersion }) =>
     queue("payments.transient", refusesDeprecatedFeatures(brokerVersion) ? { autoDelete: true } : { durable: false }),
   "critical-on-one-node": ({ queue }) => queue("payments.lonely", quorum({ "x-quorum-initial-group-size": 1, ...toDeadLetters })),

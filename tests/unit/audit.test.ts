@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { audit } from "@/lib/audit/audit";
+import { searchReport } from "@/lib/audit/search";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import type { Declaration } from "@/lib/simulator/queue";
+import { ClusterModel } from "@/tests/support/cluster-model";
 import { policyOf } from "@/tests/support/config";
 
 const NO_TOPOLOGY = { exchanges: [], bindings: [], mirroringPolicies: [] };
@@ -76,4 +78,67 @@ test("the delayed-message exchange's dropped publishes are not unroutable", () =
   const exchanges = [{ vhost: "/", name: "later", type: "x-delayed-message", alternateExchange: null }];
   expect(reportOf([dropping]).findings).toMatchObject([{ id: "steady-unroutable" }]);
   expect(reportOf([{ ...dropping, topology: { ...NO_TOPOLOGY, exchanges } }]).findings).toEqual([]);
+});
+
+const evidenceFrom = ({ tick }: ClusterModel, clients = {}) => ({
+  ...evidenceOf([]),
+  cluster: tick.cluster,
+  queues: tick.queues,
+  ...clients,
+});
+const idsIn = (evidence) => reportOf([evidence]).findings.map(({ id }) => id);
+
+/** A client for each name, consuming from orders. */
+function clientsNamed(labels: string[], more: object) {
+  return {
+    consumers: labels.map((name) => ({ vhost: "/", queue: "orders", channel: name, connection: name, active: true, ...more })),
+    channels: labels.map((name) => ({ name, connection: name, globalPrefetch: 0, consumers: 1, publish: null, unacked: null })),
+    connections: labels.map((name) => ({ name, label: name, protocol: "amqp-0-9-1" })),
+  };
+}
+
+test("a one-member quorum queue is found only where there are nodes to spare", () => {
+  const model = new ClusterModel();
+  model.queue("lonely", { members: ["a"] });
+  model.run(5);
+  expect(idsIn(evidenceFrom(model))).toEqual(["unreplicated-quorum"]);
+  expect(idsIn({ ...evidenceFrom(model), cluster: { ...model.tick.cluster, nodes: [model.node("a")] } })).toEqual([]);
+});
+
+test("a basic.get client that has moved to manual acks is no longer called auto-ack", () => {
+  const model = new ClusterModel();
+  const queue = model.queue("orders", { consumers: 0 });
+  const counting =
+    (...names: string[]) =>
+    () => {
+      queue.counters = { ...queue.counters, ...Object.fromEntries(names.map((name) => [name, (queue.counters[name] ?? 0) + 10])) };
+    };
+  model.run(60, counting("publish", "getNoAck"));
+  expect(idsIn(evidenceFrom(model))).toContain("auto-ack");
+  model.run(90, counting("publish", "get", "ack"));
+  expect(idsIn(evidenceFrom(model))).not.toContain("auto-ack");
+});
+
+test.each([
+  [5, true],
+  [30, false],
+])("with 500 held and acks every %i s, a lower prefetch is advised: %s", (everySeconds, advised) => {
+  const model = new ClusterModel();
+  const queue = model.queue("orders", { unacked: 500, ready: 1000 });
+  const advice = new Set<boolean>();
+  for (let seconds = 5; seconds <= 240; seconds += 5) {
+    const acked = 10 * everySeconds * Math.floor(seconds / everySeconds);
+    queue.counters = { ...queue.counters, publish: 1500 + acked, deliver: 500 + acked, ack: acked };
+    model.run(4);
+    const evidence = evidenceFrom(model, clientsNamed(["batcher"], { manualAck: true, prefetch: 500 }));
+    const queues = evidence.queues.map((view) => ({ ...view, prefetchCeiling: 500 }));
+    if (seconds > 90) advice.add(idsIn({ ...evidence, queues }).includes("prefetch-too-high"));
+  }
+  expect([...advice]).toEqual([advised]);
+});
+
+test("a search finds a client that the evidence has no room to name", () => {
+  const report = reportOf([{ ...evidenceOf([{ name: "orders" }]), ...clientsNamed(["a", "b", "c", "d", "Mailer"], { manualAck: false }) }]);
+  expect(searchReport(report, " mailer ").findings).toMatchObject([{ id: "auto-ack", places: [{ name: "orders" }] }]);
+  expect(searchReport(report, "billing").findings).toEqual([]);
 });

@@ -1,5 +1,6 @@
-import { type Check, clientsOf, eachQueue, someOf } from "@/lib/audit/check";
+import { type Check, clientsOf, eachQueue, seenOn, someOf } from "@/lib/audit/check";
 import type { AuditedQueue, Subscription } from "@/lib/audit/input";
+import { acksInBatches } from "@/lib/capacity/pace";
 import { prefetchNeeded, workBehindPace } from "@/lib/capacity/prefetch";
 import { count, duration, plural, rate } from "@/lib/text/quantities";
 
@@ -20,11 +21,11 @@ function typicalConsumer({
   subscriptions,
   prefetchCeiling,
   consumers,
-}: AuditedQueue): { names: string; prefetch: number; of: number } | null {
+}: AuditedQueue): { active: Subscription[]; prefetch: number; of: number } | null {
   const active = subscriptions.filter(({ consumer }) => consumer.active);
   const allLimited = active.length > 0 && active.every((subscription) => usesPrefetch(subscription) && subscription.consumer.prefetch);
   if (!allLimited || typeof prefetchCeiling !== "number" || !consumers) return null;
-  return { names: clientsOf(active), prefetch: prefetchCeiling / consumers, of: consumers };
+  return { active, prefetch: prefetchCeiling / consumers, of: consumers };
 }
 
 /** What each active consumer's channel holds, the most first. */
@@ -37,6 +38,12 @@ function holdings({ subscriptions }: AuditedQueue): (Subscription & { unacked: n
     .sort((one, other) => other.unacked - one.unacked);
 }
 
+/** A consumer that acks in batches needs a prefetch as large as its batch. Where several take turns, the gaps show only on their channels. */
+function holdsFinishedWork(queue: AuditedQueue): boolean {
+  const gaps = queue.consumerViews.map(({ progressAt }) => (queue.at - (progressAt ?? queue.at)) / 1000);
+  return acksInBatches({ ...queue, ackGapSeconds: Math.max(queue.ackGapSeconds ?? 0, ...gaps) });
+}
+
 export const unlimitedPrefetch: Check = {
   risk: "medium",
   title: "Consumers have no prefetch limit",
@@ -47,7 +54,7 @@ export const unlimitedPrefetch: Check = {
     const open = subscriptions.filter((subscription) => usesPrefetch(subscription) && subscription.consumer.prefetch === 0);
     if (open.length === 0) return null;
     const cap = queue.type === "quorum" ? " A quorum queue stops each at 2,000." : "";
-    return `${someOf(open, subscriptions)}${cap}`;
+    return someOf(open, subscriptions, cap);
   }),
 };
 
@@ -66,7 +73,10 @@ export const hoardingConsumer: Check = {
     if (top?.channel?.consumers !== 1 || top.unacked < hoard) return null;
     const idle = others.filter((other) => other.unacked <= (top.unacked >= DEEP_BUFFER ? 1 : 0));
     if (idle.length === 0) return null;
-    return `${clientsOf([top])} holds ${plural(top.unacked, "message")}, with next to nothing for ${clientsOf(idle)}.`;
+    return seenOn(
+      [top, ...idle],
+      `${clientsOf([top])} holds ${plural(top.unacked, "message")}, with next to nothing for ${clientsOf(idle)}.`,
+    );
   }),
 };
 
@@ -78,14 +88,14 @@ export const prefetchTooHigh: Check = {
   needs: ["consumers", "channels", "connections"],
   find: eachQueue((queue, { roundTripSeconds }) => {
     const typical = typicalConsumer(queue);
-    if (!typical || typical.prefetch < DEEP_BUFFER) return null;
+    if (!typical || typical.prefetch < DEEP_BUFFER || holdsFinishedWork(queue)) return null;
     // Consumers with a deep buffer of their own never lack messages, even if none is ready.
     const neverIdle = (queue.unacked ?? 0) >= DEEP_BUFFER * typical.of;
     const each = ((neverIdle ? queue.ackPerSecond : queue.capacityPerSecond) ?? 0) / typical.of;
     if (each === 0 || typical.prefetch / each < DEEP_BUFFER_SECONDS) return null;
     const enough = prefetchNeeded({ roundTripSeconds, parallel: 1, workSeconds: 1 / each });
     const buffer = `At ${rate(each)}, a prefetch of ${count(typical.prefetch)} is about ${duration(typical.prefetch / each)} of work`;
-    return `${buffer} for ${typical.names}; ${count(enough)} would keep one worker busy.`;
+    return seenOn(typical.active, `${buffer} for ${clientsOf(typical.active)}; ${count(enough)} would keep one worker busy.`);
   }),
 };
 
@@ -102,6 +112,9 @@ export const prefetchTooLow: Check = {
     const busyShare = each * (workBehindPace(each, typical.prefetch, { roundTripSeconds, parallel: 1 }) ?? 0);
     if (busyShare * WORTHWHILE > 1) return null;
     const turn = `At ${rate(each)}, a prefetch of ${count(typical.prefetch)} turns over every ${duration(typical.prefetch / each)}`;
-    return `${turn} on ${typical.names}. A round trip is taken to be ${duration(roundTripSeconds)} of that.`;
+    return seenOn(
+      typical.active,
+      `${turn} on ${clientsOf(typical.active)}. A round trip is taken to be ${duration(roundTripSeconds)} of that.`,
+    );
   }),
 };

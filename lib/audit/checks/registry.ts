@@ -3,7 +3,15 @@ import type { FindingId } from "@/lib/config/audit";
 import { autoAck, getLoop, redeliveries } from "./consuming";
 import { hoardingConsumer, prefetchTooHigh, prefetchTooLow, unlimitedPrefetch } from "./prefetch";
 import { noConfirms, sharedConnection, steadyChurn, steadyUnroutable } from "./publishing";
-import { criticalNotDurable, criticalOnOneNode, deadLettersGoNowhere, deliveryLimitDrops, evenQuorum, mirroringPolicy } from "./topology";
+import {
+  criticalNotDurable,
+  criticalOnOneNode,
+  deadLettersGoNowhere,
+  deliveryLimitDrops,
+  evenQuorum,
+  mirroringPolicy,
+  unreplicatedQuorum,
+} from "./topology";
 
 export const CHECKS: Record<FindingId, Check> = {
   "critical-not-durable": criticalNotDurable,
@@ -16,6 +24,7 @@ export const CHECKS: Record<FindingId, Check> = {
   "mirroring-policy": mirroringPolicy,
   "unlimited-prefetch": unlimitedPrefetch,
   "shared-connection": sharedConnection,
+  "unreplicated-quorum": unreplicatedQuorum,
   "even-quorum": evenQuorum,
   "hoarding-consumer": hoardingConsumer,
   "steady-churn": steadyChurn,

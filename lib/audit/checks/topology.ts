@@ -29,6 +29,19 @@ export const criticalOnOneNode: Check = {
   }),
 };
 
+export const unreplicatedQuorum: Check = {
+  risk: "medium",
+  title: "A quorum queue has one member",
+  why: "It costs what a quorum queue does, yet it stops with its node, and a lost disk loses its messages. The cluster has nodes to spare.",
+  fix: "Go to three members, with rabbitmq-queues grow or add_member. The management UI cannot, so on a hosted broker ask the provider.",
+  needs: [],
+  find: eachQueue(({ critical, queue: { type, members } }, { cluster: { nodes } }) => {
+    // A critical one is reported as living on one node.
+    if (critical || type !== "quorum" || members?.length !== 1 || !nodes || nodes.length < 3) return null;
+    return `Its only member is ${members[0]}, of ${count(nodes.length)} nodes.`;
+  }),
+};
+
 export const evenQuorum: Check = {
   risk: "medium",
   title: "A quorum queue has an even number of members",

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Refusal, guarded, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { type Finding, type Report, audit } from "@/lib/audit/audit";
+import { type Report, audit } from "@/lib/audit/audit";
+import { searchReport } from "@/lib/audit/search";
 import { readAuditInput } from "@/lib/store/views/audit-input";
 
 const query = z.object({ limit: z.coerce.number().int().min(0).optional(), search: z.string().max(300).default("") });
@@ -21,12 +22,5 @@ async function recentReport(): Promise<Report> {
 
 export const GET = guarded(async ({ request }): Promise<Report> => {
   const { limit, search } = readQuery(request, query);
-  const report = await recentReport();
-  const wanted = search.trim().toLowerCase();
-  const narrowed = (findings: Finding[]): Finding[] =>
-    findings.flatMap((finding) => {
-      const places = finding.places.filter(({ name }) => name.toLowerCase().includes(wanted));
-      return places.length > 0 ? [{ ...finding, total: places.length, places: places.slice(0, limit) }] : [];
-    });
-  return { ...report, findings: narrowed(report.findings), accepted: narrowed(report.accepted) };
+  return searchReport(await recentReport(), search, limit);
 });
