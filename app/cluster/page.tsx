@@ -1,6 +1,7 @@
 "use client";
 import { ExternalLink } from "lucide-react";
 import { useQueryState } from "nuqs";
+import { useEffect } from "react";
 import type { ClusterDetail } from "@/app/api/v1/cluster/detail";
 import { useStatus } from "@/app/shell/use-status";
 import { Unseen } from "@/app/status/unseen";
@@ -54,7 +55,7 @@ function Cluster({ view }: { view: ClusterDetail }) {
           <Replication cluster={view.name} sets={view.replication} />
         </Stale>
       )}
-      <Publishers publishers={view.publishers} />
+      <Publishers publishers={view.publishers} publisherCounts={view.publisherCounts} />
       {view.links && view.links.length > 0 && <Links links={view.links} />}
       <Verdicts rules={view.rules} />
     </>
@@ -63,8 +64,11 @@ function Cluster({ view }: { view: ClusterDetail }) {
 
 export default function ClusterPage() {
   const [name, setName] = useQueryState("name", { history: "push" });
-  const { clusters, stale } = useStatus();
-  const cluster = useLive<ClusterDetail>("cluster", { name });
+  const { clusters, stale, worst, query } = useStatus();
+  const cluster = useLive<ClusterDetail>("cluster", { name: name ?? worst?.name }, { enabled: name !== null || !query.isPending });
+  // The address pins the choice, so that the page does not switch clusters when this one recovers.
+  const toPin = name === null && clusters.length > 1 ? worst?.name : undefined;
+  useEffect(() => void (toPin && setName(toPin, { history: "replace" })), [toPin, setName]);
   const summary = clusters.find((known) => known.name === cluster.data?.name);
   const actions = summary && (
     <>

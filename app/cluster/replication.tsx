@@ -1,8 +1,10 @@
 import { Panel } from "@/app/ui/frame";
 import { Link } from "@/app/ui/link";
+import { withParams } from "@/app/ui/live";
 import { StateBadge, StateIcon } from "@/app/ui/state";
 import type { ReplicaSet } from "@/lib/engine/observe/cluster/replication";
 import { queuePath } from "@/lib/text/links";
+import { nameInVhost } from "@/lib/text/names";
 import { count, plural } from "@/lib/text/quantities";
 
 function Margin({ set: { members, online } }: { set: ReplicaSet }) {
@@ -17,8 +19,8 @@ export function Replication({ cluster, sets }: { cluster: string; sets: ReplicaS
   return (
     <Panel flush title="Quorum membership" note="Quorum queues and streams, by their members">
       <ul className="divide-y">
-        {sets.map((set) => (
-          <li key={`${set.members} ${set.online}`} className="flex flex-wrap items-center gap-x-6 gap-y-1 px-4 py-2.5 wrap-anywhere">
+        {sets.map((set, index) => (
+          <li key={index} className="flex flex-wrap items-center gap-x-6 gap-y-1 px-4 py-2.5 wrap-anywhere">
             <div className="min-w-0 flex-[1_1_20rem]">
               <p className="flex flex-wrap gap-x-4 font-medium">
                 {set.members.map((member) => (
@@ -30,10 +32,14 @@ export function Replication({ cluster, sets }: { cluster: string; sets: ReplicaS
               <p className="flex flex-wrap gap-x-3 text-xs/6 text-muted">
                 {set.examples.map((queue) => (
                   <Link key={queuePath({ cluster, ...queue })} href={queuePath({ cluster, ...queue })} className="link">
-                    {queue.name}
+                    {nameInVhost(queue.name, queue.vhost)}
                   </Link>
                 ))}
-                {set.queues > set.examples.length && `and ${count(set.queues - set.examples.length)} more`}
+                {set.queues > set.examples.length && (
+                  <Link href={withParams("/queues", { cluster })} className="link">
+                    and {count(set.queues - set.examples.length)} more
+                  </Link>
+                )}
               </p>
             </div>
             <Margin set={set} />

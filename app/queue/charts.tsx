@@ -1,10 +1,11 @@
 "use client";
 import { Download, ZoomOut } from "lucide-react";
-import { parseAsInteger, parseAsString, useQueryStates } from "nuqs";
+import { parseAsString, useQueryStates } from "nuqs";
 import { useMemo } from "react";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
 import type { History } from "@/app/api/v1/queue/series/history";
 import { useStatus } from "@/app/shell/use-status";
+import { parseAsMoment } from "@/app/ui/address";
 import { Chart } from "@/app/ui/chart/chart";
 import type { Threshold } from "@/app/ui/chart/content";
 import { Button, LinkButton, Segmented } from "@/app/ui/controls";
@@ -69,7 +70,7 @@ interface Props {
 }
 
 export function QueueCharts({ queue, detail, initial }: Props) {
-  const [chosen, choose] = useQueryStates({ range: parseAsString, from: parseAsInteger, to: parseAsInteger }, { history: "push" });
+  const [chosen, choose] = useQueryStates({ range: parseAsString, from: parseAsMoment, to: parseAsMoment }, { history: "push" });
   const span: Span = chosen.range || chosen.from ? chosen : initial;
   const params = { ...queue, ...span };
   const query = useLive<History>("queue/series", params, {

@@ -28,6 +28,18 @@ const COLUMNS: Column<Change<IncidentOutcome>>[] = [
   },
 ];
 
+/** YAML refuses a second `queues:` in one file. */
+function Snippet({ yaml, queuesIn }: { yaml: string; queuesIn: string | null }) {
+  return (
+    <>
+      <p className="text-soft wrap-anywhere">
+        {queuesIn ? `To apply it, add this as the last entry under queues: in ${queuesIn}.` : "To apply it, add this to thump.yaml."}
+      </p>
+      <Code>{queuesIn ? yaml.replace("queues:\n", "") : yaml}</Code>
+    </>
+  );
+}
+
 function Difference({ before, after }: { before: WhatIfAnswer; after: WhatIfAnswer }) {
   const { incidents } = compare({ incidents: before.fired, messages: [] }, { incidents: after.fired, messages: [] });
   return (
@@ -45,26 +57,28 @@ function Difference({ before, after }: { before: WhatIfAnswer; after: WhatIfAnsw
           The latest {MOST_ROWS} of {count(incidents.length)}.
         </p>
       )}
-      {after.yaml && <Code>{after.yaml}</Code>}
+      {after.yaml && <Snippet yaml={after.yaml} queuesIn={after.queuesIn} />}
     </>
   );
 }
 
 interface Props {
   queue: QueueRef;
+  /** The loaded config's hash. It is in each address so that no answer is reused under another config. */
+  config: string;
   since: string;
   threshold: string;
   /** Null until it has been moved. What fired as things stand is fetched meanwhile. */
   value: string | null;
 }
 
-export function WhatIfResult({ queue, since, threshold, value }: Props) {
-  const before = useLive<WhatIfAnswer>("what-if", { ...queue, since }, { refreshMs: false });
+export function WhatIfResult({ queue, config, since, threshold, value }: Props) {
+  const before = useLive<WhatIfAnswer>("what-if", { ...queue, config, since }, { refreshMs: false });
   // Both replays must cover the very same polls, or what happened between them would pass for a change.
   const span = before.data && { since: new Date(before.data.from).toISOString(), until: new Date(before.data.to).toISOString() };
   const after = useLive<WhatIfAnswer>(
     "what-if",
-    { ...queue, ...span, threshold, value },
+    { ...queue, config, ...span, threshold, value },
     { refreshMs: false, enabled: Boolean(span && value) },
   );
   if (!value) return null;

@@ -2,9 +2,11 @@
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { useState } from "react";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
+import { useStatus } from "@/app/shell/use-status";
 import { Field, Segmented, Select } from "@/app/ui/controls";
 import { Panel } from "@/app/ui/frame";
 import { useLive } from "@/app/ui/live";
+import { Notice } from "@/app/ui/notice";
 import type { EffectiveSetting } from "@/lib/config/effective";
 import { readQuantity, writeQuantity } from "@/lib/config/quantity";
 import { ROUND_VALUES } from "@/lib/config/snippet";
@@ -12,7 +14,7 @@ import type { QueueRef } from "@/lib/store/rows/ids";
 import { UNIT_WORDS } from "@/lib/text/quantities";
 import { WhatIfResult } from "./what-if-result";
 
-const SPANS = ["6h", "24h", "7d"] as const;
+const SPANS = ["6h", "24h", "7d", "30d"] as const;
 const SPAN_OPTIONS = SPANS.map((span) => ({ value: span, label: span }));
 
 interface MoverProps {
@@ -69,6 +71,7 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
   const [threshold, setThreshold] = useQueryState("try", { defaultValue: "oldest-age.warning" });
   const [value, setValue] = useQueryState("value");
   const [since, setSince] = useQueryState("over", parseAsStringLiteral(SPANS).withDefault("24h"));
+  const config = useStatus().status?.config;
   const [isInUse, setInUse] = useState(false);
 
   // A queue that has a page is not missing.
@@ -81,6 +84,11 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
   return (
     <Panel title="What if" note="Move a threshold and see what would have fired. Nothing is changed or sent." actions={spans}>
       <div className="flex flex-col gap-3" onFocus={() => setInUse(true)}>
+        {config?.error && (
+          <Notice state="warning" title="The changed config was refused, so this compares with the last good one">
+            <p className="whitespace-pre-wrap">{config.error}</p>
+          </Notice>
+        )}
         <Select
           label="Threshold"
           value={threshold}
@@ -88,7 +96,16 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
           onChange={(chosen) => void Promise.all([setThreshold(chosen), setValue(null)])}
         />
         {setting && <Mover key={threshold} setting={setting} value={value} onMove={setValue} />}
-        {setting && (isInUse || value) && <WhatIfResult key={since} queue={queue} since={since} threshold={threshold} value={value} />}
+        {setting && config && (isInUse || value) && (
+          <WhatIfResult
+            key={`${since} ${config.hash}`}
+            config={config.hash}
+            queue={queue}
+            since={since}
+            threshold={threshold}
+            value={value}
+          />
+        )}
       </div>
     </Panel>
   );

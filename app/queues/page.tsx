@@ -1,30 +1,37 @@
 "use client";
-import { parseAsInteger, parseAsString, useQueryStates } from "nuqs";
+import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
 import type { QueueList } from "@/app/api/v1/queues/item";
+import { useStatus } from "@/app/shell/use-status";
+import { Unseen } from "@/app/status/unseen";
+import { parseAsPage } from "@/app/ui/address";
 import { Button, Select } from "@/app/ui/controls";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
 import { PAGE_SIZE, Pager, offsetOf } from "@/app/ui/pager";
 import { STATES } from "@/app/ui/state";
+import { ROLES } from "@/lib/config/policy";
 import type { QueueFacets } from "@/lib/store/views/counts";
 import { plural } from "@/lib/text/quantities";
-import { QueueTable, type Sort } from "./table";
+import { QueueTable, SORTS, type Sort } from "./table";
+
+const QUEUE_STATES = ["critical", "warning", "pending", "unknown", "ok"] as const;
 
 const text = parseAsString.withDefault("");
+const oneOf = (words: readonly string[]) => parseAsStringLiteral(["", ...words]).withDefault("");
 const VIEW = {
   search: text,
   cluster: text,
   vhost: text,
   team: text,
-  role: text,
-  state: text,
-  sort: text,
-  direction: text,
-  page: parseAsInteger.withDefault(1),
+  role: oneOf(ROLES),
+  state: oneOf(QUEUE_STATES),
+  sort: oneOf(SORTS),
+  direction: oneOf(["asc", "desc"]),
+  page: parseAsPage,
 };
 
-const STATE_OPTIONS = (["critical", "warning", "pending", "unknown", "ok"] as const).map((value) => ({
+const STATE_OPTIONS = QUEUE_STATES.map((value) => ({
   value,
   label: STATES[value].label,
 }));
@@ -34,6 +41,7 @@ export default function Queues() {
   const change = (changed: Partial<typeof view>) => void setView({ ...changed, page: 1 });
   const queues = useLive<QueueList>("queues", { ...view, limit: PAGE_SIZE, offset: offsetOf(page) });
   const facets = useLive<QueueFacets>("queues/facets", {}, { refreshMs: 30_000 }).data;
+  const shownClusters = useStatus().clusters.filter(({ name }) => !view.cluster || name === view.cluster);
   const narrowed = Object.values(view).some(Boolean);
 
   // A header's first click sorts the usual way, the second turns it round, the third goes back to worst first.
@@ -45,6 +53,9 @@ export default function Queues() {
 
   return (
     <Page title="Queues">
+      {shownClusters.map((cluster) => (
+        <Unseen key={cluster.name} cluster={cluster} />
+      ))}
       <search className="flex flex-wrap gap-2">
         <input
           type="search"

@@ -21,11 +21,12 @@ function Name({ queue }: { queue: QueueItem }) {
     .filter(Boolean)
     .join(" · ");
   return (
-    <Link href={queuePath(queue)} data-row title={queue.name} className="group flex items-center gap-2 py-1">
+    <Link href={queuePath(queue)} data-row className="group flex items-center gap-2 py-1">
       <StateIcon state={queue.state} />
-      <span className="min-w-0 items-baseline gap-2 sm:flex">
-        <span className="block max-w-full shrink-0 truncate font-medium group-hover:underline">{queue.name}</span>
-        <span className="block truncate text-xs text-muted">{place}</span>
+      {/* Long names tend to differ only at the end, so nothing is cut off. */}
+      <span className="min-w-0 flex-wrap items-baseline gap-x-2 wrap-anywhere sm:flex">
+        <span className="block font-medium group-hover:underline">{queue.name}</span>
+        <span className="block text-xs text-muted">{place}</span>
       </span>
     </Link>
   );
@@ -51,6 +52,8 @@ const COLUMNS: (Column<QueueItem> & { sort?: Sort })[] = [
   { header: "Oldest", sort: "age", ...gauge("oldest-age") },
   { header: "Dead letters", sort: "deadLetters", from: "sm", ...gauge("dead-letter-rate") },
 ];
+
+export const SORTS: Sort[] = ["badness", "unacked", ...COLUMNS.flatMap(({ sort }) => sort ?? [])];
 
 interface Sorting {
   sort: Sort;

@@ -9,7 +9,7 @@ import { StateIcon } from "@/app/ui/state";
 import { queuePath } from "@/lib/text/links";
 import { PAGES } from "./pages";
 
-const ITEM = "flex h-9 cursor-pointer items-center gap-2.5 rounded-md px-2 data-[selected=true]:bg-raised";
+const ITEM = "flex min-h-11 cursor-pointer items-center gap-2.5 rounded-md px-2 py-1 sm:min-h-9 data-[selected=true]:bg-raised";
 
 export function Palette({ onClose }: { onClose(): void }) {
   const router = useRouter();
@@ -49,8 +49,8 @@ export function Palette({ onClose }: { onClose(): void }) {
           {queues.map((queue) => (
             <Command.Item key={queuePath(queue)} value={queuePath(queue)} onSelect={choose} className={ITEM}>
               <StateIcon state={queue.state} />
-              <span className="flex-1 truncate font-medium">{queue.name}</span>
-              <span className="max-w-1/3 truncate text-xs text-muted">
+              <span className="min-w-0 flex-1 font-medium wrap-anywhere">{queue.name}</span>
+              <span className="max-w-1/3 text-right text-xs text-muted wrap-anywhere">
                 {queue.cluster} · {queue.vhost}
               </span>
             </Command.Item>

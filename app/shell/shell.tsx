@@ -26,7 +26,7 @@ function SignedIn({ children }: { children: ReactNode }) {
         <StaleBanner />
         <Stale when={stale !== null}>{children}</Stale>
       </main>
-      {jumping && <Palette onClose={() => setJumping(false)} />}
+      <Stale when={stale !== null}>{jumping && <Palette onClose={() => setJumping(false)} />}</Stale>
     </div>
   );
 }

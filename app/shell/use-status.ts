@@ -13,8 +13,8 @@ export function useStatus() {
   const status = query.data;
   const clusters = status?.clusters ?? [];
   const stale = query.isError ? "server" : status && !status.worker?.ticking ? "worker" : null;
-  const worst = WORST_FIRST.find((state) => clusters.some((cluster) => cluster.state === state));
-  const state: ClusterSummary["state"] = stale || !worst ? "unknown" : worst;
+  const worst = WORST_FIRST.flatMap((state) => clusters.filter((cluster) => cluster.state === state)).at(0);
+  const state: ClusterSummary["state"] = stale || !worst ? "unknown" : worst.state;
   const open = clusters.reduce((total, { incidents }) => total + (incidents.critical ?? 0) + (incidents.warning ?? 0), 0);
-  return { query, status, clusters, stale, state, open } as const;
+  return { query, status, clusters, stale, state, worst, open } as const;
 }

@@ -4,7 +4,7 @@ import { type ComponentProps, type ReactNode, useId } from "react";
 import { Link } from "./link";
 
 const BUTTON =
-  "inline-flex h-9 shrink-0 items-center justify-center gap-1.5 rounded-md border px-3 text-sm font-medium whitespace-nowrap sm:h-8 [&>svg]:size-3.5";
+  "inline-flex h-11 shrink-0 items-center justify-center gap-1.5 rounded-md border px-3 text-sm font-medium whitespace-nowrap sm:h-8 [&>svg]:size-3.5";
 const look = (primary?: boolean): string =>
   `${BUTTON} disabled:opacity-50 ${primary ? "border-ink bg-ink text-surface hover:bg-soft" : "border-edge bg-surface text-ink hover:bg-raised"}`;
 
@@ -80,7 +80,7 @@ export function Segmented<Value extends string>({ label, value, options, onChang
           type="button"
           aria-pressed={option.value === value}
           onClick={() => onChange(option.value)}
-          className="h-7.5 flex-auto rounded-sm px-2 text-xs font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-pressed:bg-chosen aria-pressed:text-ink aria-pressed:shadow-xs sm:h-6.5"
+          className="h-11 flex-auto rounded-sm px-2 text-xs font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-pressed:bg-chosen aria-pressed:text-ink aria-pressed:shadow-xs sm:h-6.5"
         >
           {option.label}
         </button>

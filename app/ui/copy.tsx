@@ -17,8 +17,10 @@ function CopyButton({ text }: { text: string }) {
 /** A command or snippet to take away. */
 export function Code({ children }: { children: string }) {
   return (
-    <div className="flex items-start gap-3 rounded-md border bg-canvas p-1.5 pl-3">
-      <pre className="min-w-0 flex-1 self-center py-1 font-mono text-xs/5 whitespace-pre-wrap text-ink wrap-anywhere">{children}</pre>
+    <div className="flex gap-x-3 gap-y-1 rounded-md border bg-canvas p-1.5 max-sm:flex-col-reverse sm:items-start">
+      <pre className="min-w-0 flex-1 px-1.5 py-1 font-mono text-xs/5 whitespace-pre-wrap text-ink wrap-anywhere sm:self-center">
+        {children}
+      </pre>
       <CopyButton text={children} />
     </div>
   );

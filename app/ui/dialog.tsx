@@ -16,7 +16,7 @@ export function Dialog({ title, onClose, children }: { title: string; onClose():
         >
           <Title className="mb-3 pr-8 text-base font-semibold">{title}</Title>
           {children}
-          <Close aria-label="Close" className="absolute top-2.5 right-2.5 rounded-md p-2 text-muted hover:text-ink">
+          <Close aria-label="Close" className="absolute top-1 right-1 rounded-md p-3.5 text-muted hover:text-ink">
             <X className="size-4" />
           </Close>
         </Content>

@@ -15,7 +15,7 @@ export interface ClusterView {
   blindSpots: BlindSpotView[];
   nodes: BrokerNode[] | null;
   links: Link[] | null;
-  /** Worst first; at most 50. */
+  /** Worst first; at most 50. While the broker lists no queues they are as last seen, less the nodes that have been lost since. */
   replication: ReplicaSet[] | null;
   publishedPerSecond: number | null;
   unroutablePerSecond: number | null;
@@ -23,18 +23,21 @@ export interface ClusterView {
   channelsOpenedPerSecond: number | null;
   /** Those that are held up or go unrouted first, then the busiest; at most 200. */
   publishers: PublisherView[];
+  /** How many there are in all. Null while the broker does not list its channels, or for `blocked` its connections. */
+  publisherCounts?: { total: number | null; blocked: number | null };
   /** Each cluster rule's verdict on its worst subject, by rule id. A view that an earlier release stored has none. */
   verdicts?: Record<string, VerdictView>;
 }
 
 export interface PublisherView {
+  /** The connection's name, for one that was blocked before the broker counted a publish. */
   channel: string;
   vhost: string;
   connection: string | null;
   host: string | null;
   publishPerSecond: number | null;
   unroutablePerSecond: number | null;
-  confirms: boolean;
+  confirms: boolean | null;
   unconfirmed: number | null;
   blocked: boolean;
 }

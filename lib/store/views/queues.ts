@@ -25,7 +25,7 @@ const FILTERS = ["cluster", "vhost", "team", "role", "state"] as const;
 export interface QueueQuery extends Partial<Pick<QueueColumns, (typeof FILTERS)[number]>> {
   /** Each of its words must be in the name, in any letter case. */
   search?: string;
-  /** Worst first by default. Unknown values come last in either direction. */
+  /** By default worst first, after any whose whole name is `search`. Unknown values come last in either direction. */
   sort?: keyof typeof QUEUE_SORTS;
   direction?: "asc" | "desc";
   limit: number;
@@ -61,12 +61,16 @@ async function viewReader(db: Db): Promise<(stored: string) => QueueView> {
 
 export function listQueues(db: Db, query: QueueQuery, now = Date.now()): Promise<{ total: number; items: ListedQueue[] }> {
   const { sort = "badness", direction = sort === "name" ? "asc" : "desc", limit, offset = 0 } = query;
+  const typed = query.search?.trim() ?? "";
   return readTogether(db, async (trx) => {
     const { total } = await matching(trx, query)
       .select((row) => row.fn.countAll<number>().as("total"))
       .executeTakeFirstOrThrow();
     const page = await matching(trx, query)
       .select("id")
+      .$if(query.sort === undefined && typed !== "", (found) =>
+        found.orderBy(sql`name = ${typed}`, "desc").orderBy(sql`search = ${typed.toLowerCase()}`, "desc"),
+      )
       .orderBy(QUEUE_SORTS[sort], (order) => order[direction]().nullsLast())
       .orderBy("search")
       .orderBy("id")

@@ -6,6 +6,7 @@ import { refusingBadSpans } from "@/app/api/v1/export/refusing";
 import { findQueue } from "@/app/api/v1/queue/find";
 import { entryFor, loadedEntryFor, readMove } from "@/lib/replay/move";
 import { lastWeek, readSpan } from "@/lib/replay/span";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import type { WhatIfAnswer } from "./answer";
 import { whatIfInThread } from "./thread";
 
@@ -19,6 +20,7 @@ export const GET = guarded(({ request }) =>
     const move = threshold && value ? readMove(threshold, value) : null;
     const queue = await findQueue(await store(), { cluster, vhost, name });
     const replayed = await whatIfInThread({ queue, span: readSpan(span, lastWeek()), entry: move && loadedEntryFor(queue, move) });
-    return { ...replayed, yaml: move && entryFor(queue, move) };
+    const queuesIn = (await readLoadedConfig(await store()))?.policy.queues.at(-1)?.match.origin.file ?? null;
+    return { ...replayed, yaml: move && entryFor(queue, move), queuesIn };
   }),
 );

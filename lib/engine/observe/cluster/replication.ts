@@ -16,10 +16,12 @@ export interface ReplicaSet {
 }
 
 const FRESH_SECONDS = { usually: 30, afterChange: 60 };
-const MOST = { sets: 50, examples: 3 };
+const MOST = { sets: 50, examples: 3, examplesAtRisk: 100 };
 
 export function replicationOf(before: Replication | null, part: Snapshot["queues"], nodes: Nodes): Replication | null {
   if (part.status !== "seen" || !part.value.complete) return before;
+  // While a node hangs the broker leaves the members out of what it lists.
+  if (before && lostNodes(nodes).some(({ node }) => node.state === "unresponsive")) return before;
   const { at } = part;
   if (before && within(FRESH_SECONDS.usually, before.at, at) && !within(FRESH_SECONDS.afterChange, nodes.changedAt, at)) return before;
   const lost = lostNodes(nodes).map(({ node }) => node.name);
@@ -35,9 +37,15 @@ export function replicationOf(before: Replication | null, part: Snapshot["queues
       key += (digits.get(member) ?? 0) * (isOnline(member) ? 2 : 1);
     }
     const set = sets.get(key) ?? { members: members.toSorted(), online: members.filter(isOnline).sort(), queues: 0, examples: [] };
-    if (set.queues++ < MOST.examples) set.examples.push({ vhost, name });
+    if (set.queues++ < (set.online.length < members.length ? MOST.examplesAtRisk : MOST.examples)) set.examples.push({ vhost, name });
     sets.set(key, set);
   }
   const shareOnline = ({ members, online }: ReplicaSet): number => online.length / members.length;
   return { at, sets: [...sets.values()].sort((a, b) => shareOnline(a) - shareOnline(b) || b.queues - a.queues).slice(0, MOST.sets) };
+}
+
+/** The sets may have been worked out before a node was lost. */
+export function withoutLostNodes({ sets }: Replication, nodes: Nodes): ReplicaSet[] {
+  const lost = lostNodes(nodes).map(({ node }) => node.name);
+  return lost.length === 0 ? sets : sets.map((set) => ({ ...set, online: set.online.filter((member) => !lost.includes(member)) }));
 }
