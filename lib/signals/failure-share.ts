@@ -2,12 +2,13 @@ import { type Flow, flowBetween } from "./flow";
 import type { Sample } from "./window";
 
 /** The ways in which a message can fail, each a count in a `Flow`. */
-export const FAILURES = ["rejected", "dropped", "errored", "requeued"] as const;
+export const FAILURES = ["rejected", "dropped", "errored", "requeued", "refused", "lost"] as const;
 export type Failure = (typeof FAILURES)[number];
 
 /** What a failure is a share of. */
 export function trafficFor(failure: Failure, flow: Flow): number {
-  if (failure === "dropped") return Math.max(flow.departed, flow.dropped);
+  if (failure === "refused") return Math.max(flow.published, flow.refused);
+  if (failure === "dropped" || failure === "lost") return Math.max(flow.departed, flow[failure]);
   return failure === "requeued" ? flow.taken + flow.requeued : Math.max(flow.taken, flow.done, flow[failure]);
 }
 
@@ -48,8 +49,7 @@ export function failureShare(
   const traffic = trafficFor(failure, flow);
   const share = failed > 0 ? failed / traffic : 0;
   const halfway = share > (baseline + threshold) / 2;
-  const enough =
-    halfway || share >= threshold ? beyondChance(traffic * baseline, baseline) + samplingError(samples, start, failure) : Infinity;
+  const enough = halfway || share >= threshold ? beyondChance(traffic * baseline, baseline) : Infinity;
   const spread = () => isSpread(samples, start, samples.length - 1, failure, failed);
   const raised = share >= threshold && failed >= enough && spread();
   // A busy broker can count publishes a round ahead of deliveries, which looks like one step of drops.
@@ -67,19 +67,4 @@ export function isSpread(samples: readonly Sample[], start: number, end: number,
     if (from && to && flowBetween(from, to)[what] > total * MOST_IN_ONE_STEP) return false;
   }
   return true;
-}
-
-const STEPS_THAT_SHOW_SWINGS = 12;
-
-/** Rejects and drops are worked out from depth, which trails the counters: they can be off by as much as depth moves in a poll or two. */
-export function samplingError(samples: readonly Sample[], start: number, failure: Failure): number {
-  if (failure === "errored" || failure === "requeued") return 0;
-  const count = failure === "rejected" ? "unacked" : "ready";
-  // Unacked swings at random, so it takes a longer look to see how far.
-  const first = failure === "rejected" ? Math.min(start, samples.length - STEPS_THAT_SHOW_SWINGS) : start;
-  let largest = 0;
-  for (let index = Math.max(1, first); index < samples.length; index++) {
-    largest = Math.max(largest, Math.abs((samples[index]?.[count] ?? 0) - (samples[index - 1]?.[count] ?? 0)));
-  }
-  return largest * 2;
 }

@@ -1,12 +1,10 @@
-import { type Sample, indexBefore } from "./window";
+import type { Counters } from "@/lib/rabbitmq/snapshot";
+import { NOTHING_BOOKED, type Sample, type Window, append, bookedBy, indexBefore } from "./window";
 
-/**
- * How many messages moved, and how, between two samples. The broker counts no rejects, drops or dead letters, so they
- * are what the counters leave unexplained. Depth is sampled apart from the counters: a single step can be far off.
- */
+/** How many messages moved, and how, between two samples. What the broker does not count is 0 until it is sure. */
 export interface Flow {
   seconds: number;
-  /** Change in depth. */
+  /** Change in depth, delayed messages included. */
   gained: number;
   published: number;
   /** Acked or auto-acked. */
@@ -15,48 +13,62 @@ export interface Flow {
   /** Handed to a consumer for the first time. */
   taken: number;
   redelivered: number;
-  /** Came back from a consumer and went out again. */
+  /** Came back from a consumer, and went out again or waits out a retry delay. */
   requeued: number;
   /** Taken, and gone without an ack. */
   rejected: number;
-  /** Left while waiting: expired, pushed out or purged. */
+  /** Left while waiting: expired, pushed out, or for no known reason. */
   dropped: number;
+  /** Of the rejected and dropped: those that reached another queue, and those that reached none. */
+  deadLettered: number;
+  lost: number;
   errored: number;
+  /** Publishes that it turned away, which never arrived. */
+  refused: number;
+  purged: number;
   polls: number;
-  /** Everything in and out, counted or not. They differ by `gained`. */
+  /** Everything in, and everything out but by a purge, counted or not. */
   arrived: number;
   departed: number;
+  /** How many messages a figure that the broker does not count can be off by. */
+  margin: number;
 }
 
 export function flowBetween(from: Sample, to: Sample): Flow {
+  const [before, after] = [bookedBy(from), bookedBy(to)];
   const published = to.published - from.published;
   const acked = to.acked - from.acked;
   const autoAcked = to.autoAcked - from.autoAcked;
   const delivered = to.delivered - from.delivered;
   const redelivered = to.redelivered - from.redelivered;
-  const readyGained = to.ready - from.ready;
-  const gained = readyGained + to.unacked - from.unacked;
+  // What a consumer held when it left is redelivered later, but has not failed.
   const letGo = delivered - acked - (to.unacked - from.unacked);
-  // RabbitMQ 4.2 counts a dead letter's first delivery as a redelivery, so only what consumers let go can be one.
-  const requeued = Math.max(0, Math.min(redelivered, letGo));
-  const taken = delivered - requeued + autoAcked;
+  const requeued = Math.max(0, Math.min(redelivered + to.delayed - from.delayed, letGo));
   const done = acked + autoAcked;
-  const arrived = Math.max(published, gained + done);
+  const rejected = after.rejected - before.rejected;
+  const dropped = after.dropped - before.dropped;
+  const refused = after.refused - before.refused;
   return {
     seconds: (to.at - from.at) / 1000,
-    gained,
+    gained: to.depth - from.depth,
     published,
     done,
     acked,
-    taken,
+    taken: delivered - Math.min(redelivered, requeued) + autoAcked,
     redelivered,
     requeued,
-    rejected: Math.max(0, letGo - requeued),
-    dropped: Math.max(0, published - taken - readyGained),
+    rejected,
+    dropped,
+    deadLettered: after.deadLettered - before.deadLettered,
+    lost: after.lost - before.lost,
     errored: to.errored - from.errored,
+    refused,
+    purged: after.purged - before.purged,
     polls: to.polls - from.polls,
-    arrived,
-    departed: arrived - gained,
+    // Refusals are booked later than the publishes that they undo, so what came while any were is worked out from the other side.
+    arrived: refused > 0 ? Math.max(0, to.depth - from.depth + done + rejected + dropped) : published + after.arrived - before.arrived,
+    departed: done + rejected + dropped + after.consumed - before.consumed,
+    margin: from.margin + to.margin,
   };
 }
 
@@ -67,20 +79,21 @@ export function recentFlow(samples: readonly Sample[], seconds: number): Flow | 
   return from && to && from !== to ? flowBetween(from, to) : null;
 }
 
-const ENOUGH_MESSAGES = 100;
-/** However slow the polling, it takes several steps to tell a rate from a one-off. */
-export const FEWEST_STEPS = 3;
-const SPANS_SECONDS = [15, 30, 60, 120] as const;
+const UNCOUNTED: Counters = { publish: 0, deliver: 0, deliverNoAck: 0, get: 0, getNoAck: 0, getEmpty: 0, ack: 0, redeliver: 0 };
 
-/** Where the shortest span starts that holds enough traffic for a share or a rate to mean something. */
-export function steadyStart(samples: readonly Sample[]): number {
-  const to = samples[samples.length - 1];
-  if (!to) return 0;
-  for (const seconds of SPANS_SECONDS) {
-    const index = Math.max(0, Math.min(indexBefore(samples, seconds), samples.length - 1 - FEWEST_STEPS));
-    const from = samples[index] ?? to;
-    const moved = Math.max(to.published - from.published, to.delivered + to.autoAcked - from.delivered - from.autoAcked);
-    if (index === 0 || Math.max(moved, Math.abs(to.ready - from.ready)) >= ENOUGH_MESSAGES) return index;
-  }
-  return 0;
+/** Since the broker's counters began, which is before Thump connected. Over so long, how far depth trails them hardly matters. */
+export function lifetimeFlow(counters: Counters, sample: Sample, errored: number, refuses: boolean): Flow {
+  const window: Window = { samples: [], counters: null };
+  const birth = append(window, 0, { ready: 0, unacked: 0, delayed: 0 }, UNCOUNTED, false);
+  const now = append(window, 1, sample, counters, false);
+  const { published, taken, done, gained } = flowBetween(birth, now);
+  const rejected = Math.max(0, now.delivered - now.redelivered - now.acked - now.unacked - now.delayed);
+  const missing = Math.max(0, published - taken - now.ready);
+  const booked = {
+    ...NOTHING_BOOKED,
+    arrived: Math.max(0, gained + done - published),
+    rejected,
+    [refuses ? "refused" : "dropped"]: missing,
+  };
+  return flowBetween(birth, { ...now, errored, booked });
 }

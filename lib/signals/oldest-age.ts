@@ -1,76 +1,57 @@
+import { flowBetween } from "./flow";
 import { STATISTICS_LAG_SECONDS } from "./timing";
-import { type Sample, depthOf, indexBefore } from "./window";
+import { type Sample, bookedBy, indexBefore } from "./window";
 
 export interface Age {
   seconds: number;
   low: number;
   /** Null for "at least": the backlog is older than Thump's history. */
   high: number | null;
-  source: "timestamp" | "flow" | "stuck-consumer" | "redelivery" | "history" | "empty";
+  source: "timestamp" | "flow" | "stuck-consumer" | "redelivery" | "priority" | "history" | "empty";
 }
 
-/** When messages arrived, back to the oldest that is still there. */
+/** When messages arrived, back to the oldest that is still there or has just left. */
 export interface ArrivalLog {
   /** Pairs of time and total arrivals by then. */
   points: [at: number, arrived: number][];
-  /** Arrivals that the broker did not count as publishes, and the depth that the log began with. */
-  uncounted: number;
-  /** What has left with no ack, and how much of that was found in the last polls. */
-  vanished: number;
-  vanishedLately: number;
-  /** The pace of the last poll's acks. */
-  donePerSecond: number;
+  /** Arrivals that the samples lack, since they came during a break. */
+  missed: number;
+  /** All that the queue held at the last point. */
+  depth: number;
 }
 
 const MOST_POINTS = 720;
-const PURGE_TIMES_DEPTH = 3;
 
-export const newArrivalLog = (): ArrivalLog => ({ points: [], uncounted: 0, vanished: 0, vanishedLately: 0, donePerSecond: 0 });
+/** Waiting times are those of the messages that left in this long. */
+export const WAIT_SPAN_SECONDS = 30;
 
-const doneOf = (sample: Sample): number => sample.acked + sample.autoAcked;
+export const newArrivalLog = (): ArrivalLog => ({ points: [], missed: 0, depth: 0 });
 
-const LONGEST_LAG_SECONDS = 20;
+const arrivedIn = ({ points }: ArrivalLog): number => points[points.length - 1]?.[1] ?? 0;
 
-/** The oldest counters that the newest depth may belong with. From a queue that nothing has left lately, a late depth is likelier than a loss. */
-function earliestCounted(log: ArrivalLog, samples: readonly Sample[]): Sample | undefined {
-  const usual = Math.max(0, samples.length - 3);
-  const isStill = log.vanishedLately < 1 && samples[usual]?.delivered === samples[samples.length - 1]?.delivered;
-  return samples[isStill ? Math.min(usual, indexBefore(samples, LONGEST_LAG_SECONDS)) : usual];
-}
-
-/** Takes in the newest of `samples`. `fedUnseen`: messages reach this queue without counting as publishes. */
-export function logArrivals(log: ArrivalLog, samples: readonly Sample[], fedUnseen: boolean): void {
-  const sample = samples[samples.length - 1];
-  if (!sample) return;
+/** Takes in the newest of `samples`. `unbooked` arrivals are likely but not sure; `overtaken` messages are not leaving in order. */
+export function logArrivals(log: ArrivalLog, samples: readonly Sample[], unbooked: number, overtaken: number): void {
+  const sample = samples[samples.length - 1] as Sample;
   const previous = samples[samples.length - 2];
-  log.donePerSecond = previous ? ((doneOf(sample) - doneOf(previous)) * 1000) / (sample.at - previous.at) : 0;
-
-  // Depth trails the counters, so it may belong with those of an earlier poll. Only what none of them explains has vanished.
-  const unexplained = (counted: Sample = sample): number =>
-    counted.published + log.uncounted - doneOf(counted) - depthOf(sample) - log.vanished;
-  const [now, before, earlier] = [unexplained(), unexplained(previous), unexplained(earliestCounted(log, samples))];
-  log.vanishedLately /= 2;
-  if (now < 0 && (fedUnseen || !previous)) log.uncounted -= now;
-  else if (Math.min(now, before, earlier) > 0 || Math.max(now, before, earlier) < 0) {
-    // More than the counters allow is a vanishing taken back. Of the rest they may yet count a poll's worth, and never the others.
-    const found = Math.max(now, -Math.floor(log.vanishedLately));
-    const neverCounted = Math.max(0, found - now - (sample.published - (previous ?? sample).published));
-    // A purge takes everything, so the few that are there just after one are new.
-    const since = fedUnseen && found > PURGE_TIMES_DEPTH * depthOf(sample) ? depthOf(sample) : 0;
-    log.vanished += found + since;
-    log.vanishedLately += found;
-    log.uncounted += neverCounted + since;
-  }
-
   const { points } = log;
+  const booked = bookedBy(sample);
+  const counted = sample.published + booked.arrived - booked.refused + unbooked;
+  if (!previous) log.missed = arrivedIn(log) + Math.max(0, sample.depth - log.depth) - counted;
+  const arrived = counted + log.missed;
+  log.depth = sample.depth;
+
+  // Publishes that turn out to have been refused never arrived.
+  for (let index = points.length - 1; (points[index]?.[1] ?? -Infinity) > arrived; index--)
+    (points[index] as [number, number])[1] = arrived;
   const last = points[points.length - 1];
-  const arrived = sample.published + log.uncounted;
   // A lull needs only its two ends.
   if (last?.[1] === arrived && points[points.length - 2]?.[1] === arrived) last[0] = sample.at;
   else points.push([sample.at, arrived]);
 
-  const gone = doneOf(sample) + log.vanished - log.vanishedLately;
-  while (points.length > 3 && (points[2]?.[1] ?? Infinity) <= gone) points.shift();
+  const gone = arrived - sample.depth;
+  sample.left = Math.min(arrived, Math.max(previous?.left ?? gone, gone + Math.min(overtaken, sample.depth)));
+  const needed = Math.min(gone - sample.margin, (samples[indexBefore(samples, WAIT_SPAN_SECONDS)] as Sample).left);
+  while (points.length > 3 && (points[2]?.[1] ?? Infinity) <= needed) points.shift();
   if (points.length > MOST_POINTS) log.points = thinned(points);
 }
 
@@ -82,7 +63,7 @@ function thinned(points: ArrivalLog["points"]): ArrivalLog["points"] {
 }
 
 /** The polls between which the nth message was counted, and when it likeliest was. Null if before the log began. */
-function arrivalOf(points: ArrivalLog["points"], nth: number): { after: number; at: number; by: number } | null {
+export function arrivalOf(points: ArrivalLog["points"], nth: number): { after: number; at: number; by: number } | null {
   let before: ArrivalLog["points"][number] | undefined;
   for (const point of points) {
     if (point[1] >= nth) {
@@ -104,18 +85,20 @@ const EMPTY: Age = { seconds: 0, low: 0, high: 0, source: "empty" };
 const USUAL_LAG_SECONDS = 3;
 
 /** Messages leave in order, so the oldest arrived when total arrivals stood where total departures stand now. */
-export function ageByFlow(log: ArrivalLog, sample: Sample): Age {
-  if (depthOf(sample) === 0) return EMPTY;
-  const { points, vanished, vanishedLately, donePerSecond } = log;
-  const next = doneOf(sample) + vanished + 1;
-  // One ack in a poll says little of the next few seconds.
-  const doneSince = (seconds: number): number => Math.max(0, Math.floor(donePerSecond * seconds) - 1);
+export function ageByFlow(log: ArrivalLog, samples: readonly Sample[]): Age {
+  const sample = samples[samples.length - 1] as Sample;
+  if (sample.ready + sample.unacked + sample.delayed === 0) return EMPTY;
+  const { points } = log;
+  const next = arrivedIn(log) - sample.depth + 1;
+  const step = flowBetween(samples[samples.length - 2] ?? sample, sample);
+  // One departure in a poll says little of the next few seconds.
+  const leftIn = (seconds: number): number => Math.max(0, Math.floor((step.departed / (step.seconds || 1)) * seconds) - 1);
   const secondsSince = (at: number | undefined): number => Math.max(0, sample.at - (at ?? points[0]?.[0] ?? sample.at)) / 1000;
 
-  const newest = arrivalOf(points, next + Math.round(vanishedLately) + doneSince(STATISTICS_LAG_SECONDS));
+  const newest = arrivalOf(points, next + leftIn(STATISTICS_LAG_SECONDS));
   const low = Math.max(0, secondsSince(newest?.by) - USUAL_LAG_SECONDS);
-  const oldest = arrivalOf(points, next - Math.floor(vanishedLately / 2));
-  const likeliest = arrivalOf(points, next + doneSince(USUAL_LAG_SECONDS));
+  const oldest = arrivalOf(points, next - Math.min(sample.margin, step.departed - step.done));
+  const likeliest = arrivalOf(points, next + leftIn(USUAL_LAG_SECONDS));
   if (!likeliest) return { seconds: secondsSince(undefined), low, high: null, source: "history" };
   // Where polls were far apart, an age is not guessed up: the message may have come at the very end.
   const mostGuessed = Math.max(STATISTICS_LAG_SECONDS, secondsSince(likeliest.by) / 20);
@@ -127,7 +110,7 @@ export function ageByFlow(log: ArrivalLog, sample: Sample): Age {
 /** How long the message that was last handed to a consumer had waited. Null if it came before the log began. */
 export function waitOfLastTaken(log: ArrivalLog, sample: Sample): number | null {
   if (sample.ready === 0) return 0;
-  const arrival = arrivalOf(log.points, sample.published + log.uncounted - sample.ready);
+  const arrival = arrivalOf(log.points, arrivedIn(log) - Math.max(0, sample.depth - sample.unacked - sample.delayed));
   return arrival ? (sample.at - arrival.at) / 1000 : null;
 }
 
@@ -151,16 +134,14 @@ export function ageByTimestamp(timestamp: number, estimate: Age, now: number): A
   return { seconds, low: Math.max(0, seconds - STATISTICS_LAG_SECONDS), high: seconds + 1, source: "timestamp" };
 }
 
-/** Messages expire a moment after their time. */
-const EXPIRY_SLACK_SECONDS = 2;
-
+/** Messages expire a moment after their time, which the range allows for. */
 export function cappedAge(age: Age, mostSeconds: number): Age {
-  const high = mostSeconds + EXPIRY_SLACK_SECONDS;
+  const high = mostSeconds + USUAL_LAG_SECONDS;
   if (age.high !== null && age.high <= high && age.seconds <= mostSeconds) return age;
   return {
     ...age,
     seconds: Math.min(age.seconds, mostSeconds),
-    low: Math.min(age.low, Math.max(0, mostSeconds - EXPIRY_SLACK_SECONDS)),
+    low: Math.min(age.low, Math.max(0, mostSeconds - USUAL_LAG_SECONDS)),
     high,
   };
 }

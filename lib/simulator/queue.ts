@@ -29,6 +29,17 @@ export interface Load {
   pollEverySeconds: number;
 }
 
+/** What has really happened to a queue's messages, which the broker only hints at. */
+export interface Truth {
+  came: number;
+  acked: number;
+  deadLettered: number;
+  /** Left unfinished and reached no other queue. */
+  lost: number;
+  refused: number;
+  purged: number;
+}
+
 export interface Worker {
   id: number;
   held: number;
@@ -71,6 +82,7 @@ export class SimulatedQueue {
   readonly type: QueueType;
   readonly settings: QueueSettings;
   readonly workers: Worker[] = [];
+  readonly truth: Truth = { came: 0, acked: 0, deadLettered: 0, lost: 0, refused: 0, purged: 0 };
   readonly load: Load = {
     publishPerSecond: 0,
     consumers: 0,
@@ -97,6 +109,8 @@ export class SimulatedQueue {
   /** Oldest first. */
   private readonly batches: { at: number; count: number }[] = [];
   private ready = 0;
+  /** Of the ready: those that a consumer held when it left. They go out first, as redeliveries. */
+  private returned = 0;
   private seconds = 0;
   private polledAt = 0;
   /** Depth as it was a step ago, since the broker's trails its counters. */
@@ -123,19 +137,22 @@ export class SimulatedQueue {
 
   publish(count: number): void {
     this.count("publish", count);
+    this.truth.came += count;
     this.enqueue(count);
   }
 
   purge(): void {
-    this.take(this.ready);
+    this.truth.purged += this.take(this.ready);
   }
 
   get depth(): number {
     return this.ready + this.unacked;
   }
 
-  row(): Queue {
-    const { vhost, name, type, settings, reported } = this;
+  /** Its depth is a step old, as a broker's trails its counters, unless it is to be `exact`. */
+  row({ exact = false } = {}): Queue {
+    const { vhost, name, type, settings } = this;
+    const reported = exact ? { ready: this.ready, unacked: this.unacked } : this.reported;
     return {
       vhost,
       name,
@@ -188,6 +205,7 @@ export class SimulatedQueue {
   private take(most: number): number {
     const count = Math.min(most, this.ready);
     this.ready -= count;
+    this.returned = Math.max(0, this.returned - count);
     let left = count;
     while (this.batches[0] && this.batches[0].count <= left) left -= this.batches.shift()?.count ?? 0;
     if (this.batches[0]) this.batches[0].count -= left;
@@ -195,18 +213,27 @@ export class SimulatedQueue {
   }
 
   private deadLetter(count: number): void {
-    if (count > 0) this.world.named(this.vhost, this.settings.deadLetterRoutingKey)?.enqueue(count);
+    if (count === 0) return;
+    const target = this.world.named(this.vhost, this.settings.deadLetterRoutingKey);
+    this.truth[target ? "deadLettered" : "lost"] += count;
+    if (!target) return;
+    target.truth.came += count;
+    target.enqueue(count);
   }
 
   /** The first workers are the hung ones, and the first to leave. */
   private staff(): void {
-    for (const { held } of this.workers.splice(0, Math.max(0, this.workers.length - this.load.consumers))) this.enqueue(held);
+    for (const { held } of this.workers.splice(0, Math.max(0, this.workers.length - this.load.consumers))) {
+      this.enqueue(held);
+      this.returned += held;
+    }
     while (this.workers.length < this.load.consumers) {
       this.workers.push({ id: this.world.nextId(), held: 0, delivered: 0, acked: 0, progress: 0, effort: this.world.chance.effort() });
     }
   }
 
   private deliver(worker: Worker, most: number): void {
+    this.count("redeliver", Math.min(most, this.returned));
     const count = this.take(most);
     worker.held += count;
     worker.delivered += count;
@@ -237,6 +264,7 @@ export class SimulatedQueue {
       worker.effort = this.world.chance.effort();
       worker.held -= finished;
       worker.acked += finished - rejected;
+      this.truth.acked += finished - rejected;
       this.count("ack", finished - rejected);
       this.deadLetter(rejected);
       if (errorShare > 0) this.world.named(this.vhost, errorQueue)?.publish(this.draw("error", finished * errorShare));
@@ -249,17 +277,29 @@ export class SimulatedQueue {
   private poll(): void {
     if (this.load.pollEverySeconds === 0 || this.seconds - this.polledAt < this.load.pollEverySeconds) return;
     this.polledAt = this.seconds;
+    this.truth.acked += this.ready;
     this.count("getNoAck", this.take(this.ready));
     this.count("getEmpty", 1);
   }
 
+  /** Takes the newest back out. */
+  private refuse(count: number): void {
+    this.ready -= count;
+    this.returned = Math.min(this.returned, this.ready);
+    this.truth.came -= count;
+    this.truth.refused += count;
+    const newest = this.batches.at(-1);
+    if (newest) newest.count = Math.max(0, newest.count - count);
+  }
+
   private shed(): void {
-    const { ttlSeconds, maxLength } = this.settings;
+    const { ttlSeconds, maxLength, overflow } = this.settings;
+    if (overflow === "reject-publish") this.refuse(Math.max(0, this.ready - Math.max(this.returned, maxLength ?? Infinity)));
     let expired = 0;
     for (const { at, count } of this.batches) {
       if (this.seconds - at < (ttlSeconds ?? Infinity)) break;
       expired += count;
     }
-    this.deadLetter(this.take(Math.max(expired, this.ready - (maxLength ?? Infinity))));
+    this.deadLetter(this.take(Math.max(expired, overflow === "reject-publish" ? 0 : this.ready - (maxLength ?? Infinity))));
   }
 }

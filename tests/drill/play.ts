@@ -62,7 +62,7 @@ export async function playDrill(traffic: Traffic, seed: number, watch: () => Pro
     sampledAt.push(Date.now());
     for (const [queue, { ages, flows }] of declared) {
       if (ages) ages[sampledAt.length - 1] = Math.round(queue.truth.oldestAgeSeconds * 10) / 10;
-      if (flows) flows[sampledAt.length - 1] = { totals: { ...queue.truth.totals }, waits: queue.truth.waits };
+      if (flows) flows[sampledAt.length - 1] = { totals: queue.truth.totals, waits: queue.truth.waits };
       queue.truth.waits = {};
     }
   }

@@ -2,6 +2,7 @@ import Table from "cli-table3";
 import { count, plural } from "@/lib/text/quantities";
 import { type CaseScore, type Heard, TARGET, detectionTimes, scoreCases } from "./score";
 import { AGE_TARGET, type AgeSample, type Estimate, ageFigures, ageSamples } from "./score-ages";
+import { FLOW_TARGET, type FlowScore, scoreFlows } from "./score-flows";
 import type { Truth } from "./truth";
 
 /** What Thump said in a run, live or replayed. */
@@ -48,6 +49,16 @@ function ageTable(samples: AgeSample[]) {
   return table(head, rows);
 }
 
+function flowTable(scores: FlowScore[]) {
+  const rows = scores.map(({ figure, samples, right, zeros, invented }) => [
+    figure,
+    count(samples),
+    share(samples > 0 ? right / samples : null),
+    zeros > 0 ? `${count(invented)} of ${count(zeros)}` : "",
+  ]);
+  return table(["Flows", "Samples", "Right", "Not 0 where the truth is"], rows);
+}
+
 /** The drill's tables and figures, and every target that was missed. */
 export function report(truth: Truth, { heard, estimates }: Outcome): { text: string; misses: string[] } {
   const scores = scoreCases(truth, heard);
@@ -55,6 +66,7 @@ export function report(truth: Truth, { heard, estimates }: Outcome): { text: str
   const times = detectionTimes(scores);
   const samples = ageSamples(truth, estimates);
   const ages = ageFigures(samples);
+  const flows = scoreFlows(truth, estimates);
   const targets = {
     [`the median is over ${TARGET.median} s`]: times.median <= TARGET.median,
     [`too few ages are within ${AGE_TARGET.errorSeconds} s`]: (ages.close ?? 0) >= AGE_TARGET.share,
@@ -63,12 +75,17 @@ export function report(truth: Truth, { heard, estimates }: Outcome): { text: str
   };
   const misses = [
     ...scores.flatMap(({ title, queues, misses }) => misses.map((miss) => `${title} (${queues.join(", ")}): ${miss}`)),
+    ...flows.flatMap(({ figure, samples, right, invented }) => [
+      ...(right < samples * FLOW_TARGET.share ? [`${figure}: too few are right`] : []),
+      ...(invented > 0 ? [`${figure}: not 0 where the truth is`] : []),
+    ]),
     ...Object.keys(targets).filter((miss) => !targets[miss]),
   ];
   const lines = [
     `Seed ${truth.seed} on RabbitMQ ${truth.brokerVersion}. The traffic's longest stall was ${count(truth.longestStallMs)} ms.`,
     ...caseTables(scores, truth.startedAt),
     ageTable(samples),
+    flowTable(flows),
     `Caught ${faults.filter((fault) => fault.seconds !== null).length} of ${faults.length} faults: ` +
       `median ${seconds(times.median)}, longest ${seconds(times.longest)} (leaving out the scaler, which is given 5 min, and quiet queues).`,
     `Paged falsely on ${plural(scores.filter((score) => score.falsePages.length > 0).length, "case")}.`,

@@ -4,15 +4,21 @@ import type { Truth } from "./truth";
 
 export const AGE_TARGET = { olderThanSeconds: 30, errorSeconds: 15, share: 0.95, widthSeconds: 30 };
 
-/** What Thump gave as a queue's oldest age at one tick. */
+/** What Thump gave as a queue's oldest age and flows at one tick. */
 export interface Estimate {
   at: number;
   queue: string;
   age: Pick<OldestAge, "seconds" | "low" | "high"> | null;
+  flows?: Pick<QueueView, "rateRanges" | "waitingTime" | "totals">;
 }
 
 export const estimatesIn = (views: QueueView[], at: number): Estimate[] =>
-  views.map((view) => ({ at, queue: view.name, age: view.oldestAge }));
+  views.map(({ name, oldestAge, rateRanges, waitingTime, totals }) => ({
+    at,
+    queue: name,
+    age: oldestAge,
+    flows: { rateRanges, waitingTime, totals },
+  }));
 
 export interface AgeSample extends Estimate {
   title: string;

@@ -42,6 +42,14 @@ export const QUEUE_FAULTS: QueueFault[] = [
       for (const consumer of snapshot.consumers.value) Object.assign(consumer, { channel: null, lag: seconds * 60 });
     },
   },
+  {
+    rule: "stream-reader-stopped",
+    name: "a stream's readers hang",
+    declare: { type: "stream" },
+    distort(snapshot) {
+      for (const channel of snapshot.channels.value) channel.unacked = STEADY.prefetch;
+    },
+  },
   { rule: "near-limit", name: "it fills up", declare: { settings: { maxLength: 40_000 } }, load: overload },
   { rule: "oldest-age", name: "work waits", rules: { "oldest-age": { warning: "20s" } }, load: overload },
   {
@@ -139,6 +147,13 @@ export const CLUSTER_FAULTS: ClusterFault[] = [
     prepare: (cluster) => {
       cluster.publisher("shop", { routedPerSecond: 20 });
       return () => (cluster.openedPerSecond.connections = 20);
+    },
+  },
+  {
+    rule: "queue-expiry",
+    prepare: (cluster) => {
+      const orders = cluster.queue("orders");
+      return () => Object.assign(orders, { ready: 121, consumers: 0, settings: { ...orders.settings, expiresSeconds: 900 } });
     },
   },
   {

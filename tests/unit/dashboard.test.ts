@@ -74,7 +74,10 @@ describe("a cluster's verdict", () => {
 
 describe("the depth chart", () => {
   const at = Array.from({ length: 11 }, (_, index) => index * 10_000);
-  const series = new Proxy({ at }, { get: (_, signal) => (signal === "at" ? at : at.map((time) => (time === 50_000 ? null : 100))) });
+  const series = new Proxy(
+    { at, delayed: [] },
+    { get: (given, signal) => given[signal] ?? at.map((time) => (time === 50_000 ? null : 100)) },
+  );
   function depth(netPerSecond, live = true) {
     const view = { ready: 100, growth: { netPerSecond }, gauges: {}, deadLettersFrom: [], queue: { settings: {} } };
     return chartContents({ from: 0, to: 100_000, series, incidents: [] }, { view, live, depthLevels: [] })[0];

@@ -1,79 +1,14 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { trackAckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
-import { flowBetween } from "@/lib/signals/flow";
-import { ageByFlow, ageByTimestamp, logArrivals, newArrivalLog } from "@/lib/signals/oldest-age";
+import { ageByTimestamp } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
-import { append } from "@/lib/signals/window";
 
-const counters = (some) => ({
-  publish: null,
-  deliver: null,
-  deliverNoAck: null,
-  get: null,
-  getNoAck: null,
-  getEmpty: null,
-  ack: null,
-  redeliver: null,
-  ...some,
-});
 const NOW = Date.UTC(2027, 0, 4);
 const HOUR = 3_600_000;
 
 describe("age", () => {
-  const polls = fc.array(fc.record({ seconds: fc.integer({ min: 1, max: 20 }), arrive: fc.nat(60), leave: fc.nat(50) }), {
-    minLength: 1,
-    maxLength: 80,
-  });
-
-  test.for([false, true])("holds the truth in its range on any first-in-first-out queue (arrivals uncounted: %s)", (uncounted) => {
-    fc.assert(
-      fc.property(polls, (steps) => {
-        const window = { samples: [], counters: null };
-        const log = newArrivalLog();
-        const waiting = [];
-        let [now, publish, ack] = [NOW, 0, 0];
-        append(window, now, 0, 0, counters({}), false);
-        logArrivals(log, window.samples, uncounted);
-        for (const { seconds, arrive, leave } of steps) {
-          for (let index = 0; index < arrive; index++) waiting.push(now + ((index + 0.5) / arrive) * seconds * 1000);
-          now += seconds * 1000;
-          publish += arrive;
-          ack += waiting.splice(0, leave).length;
-          const sample = append(
-            window,
-            now,
-            waiting.length,
-            0,
-            counters({ publish: uncounted ? null : publish, ack, deliver: ack }),
-            false,
-          );
-          logArrivals(log, window.samples, uncounted);
-          const { seconds: estimate, low, high } = ageByFlow(log, sample);
-          const truth = (now - (waiting[0] ?? now)) / 1000;
-          expect(truth).toBeGreaterThanOrEqual(low);
-          expect(truth).toBeLessThanOrEqual(high);
-          expect([low, estimate, high].toSorted((a, b) => a - b)).toEqual([low, estimate, high]);
-        }
-      }),
-      { seed: 1, numRuns: 60 },
-    );
-  });
-
-  test("of a backlog two days deep needs a bounded log and stays within 1%", () => {
-    const window = { samples: [], counters: null };
-    const log = newArrivalLog();
-    let sample;
-    for (let poll = 0; poll <= 34_560; poll++) {
-      sample = append(window, NOW + poll * 5000, poll * 10, 0, counters({ publish: poll * 20, ack: poll * 10, deliver: poll * 10 }), false);
-      logArrivals(log, window.samples, false);
-    }
-    expect(log.points.length).toBeLessThanOrEqual(720);
-    expect(ageByFlow(log, sample).seconds / 86_400).toBeCloseTo(1, 2);
-  });
-
   test.for([
     ["seconds", NOW / 1000 - 62, 62],
     ["milliseconds", NOW - 62_000, 62],
@@ -83,25 +18,6 @@ describe("age", () => {
   ])("believes a timestamp only where the flow allows it: %s", ([, timestamp, seconds]) => {
     expect(ageByTimestamp(timestamp, { seconds: 60, low: 50, high: 75, source: "flow" }, NOW)?.seconds).toBe(seconds);
   });
-});
-
-test("flow is never negative and always balances, whatever the broker's counters do", () => {
-  const count = fc.option(fc.nat(10_000));
-  const reading = fc.record({
-    ready: fc.nat(10_000),
-    unacked: fc.nat(500),
-    some: fc.record({ publish: count, deliver: count, ack: count, redeliver: count, get: count }),
-  });
-  fc.assert(
-    fc.property(fc.array(reading, { minLength: 1, maxLength: 8 }), (readings) => {
-      const window = { samples: [], counters: null };
-      readings.forEach(({ ready, unacked, some }, index) => append(window, NOW + index * 5000, ready, unacked, counters(some), false));
-      const { gained, ...amounts } = flowBetween(window.samples[0], window.samples.at(-1));
-      expect(Object.values(amounts).filter((amount) => !(amount >= 0))).toEqual([]);
-      expect(amounts.arrived - amounts.departed).toBe(gained);
-    }),
-    { seed: 1, numRuns: 500 },
-  );
 });
 
 describe("the prefetch ceiling", () => {

@@ -1,7 +1,7 @@
 /** Why work is waiting on a queue, from what has changed since it last kept up. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
-import { type Rates, arrivalsIn } from "@/lib/engine/observe/queue/rates";
+import type { Rates } from "@/lib/engine/observe/queue/rates";
 import type { Cause } from "@/lib/engine/rules/description";
 import { recentFlow } from "@/lib/signals/flow";
 import { amount, count, rate } from "@/lib/text/quantities";
@@ -43,7 +43,7 @@ export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
   const usual = baselines.arrivalsPerSecond.mean;
   // Over a short span, counters that are a round apart can put the change on the wrong side.
   const flow = rise.seconds > LONG_RISE_SECONDS ? recentFlow(window.samples, Math.min(rise.seconds, LONGEST_SPAN_SECONDS)) : null;
-  const inPerSecond = flow ? arrivalsIn(flow, activity) / flow.seconds : rates.inPerSecond;
+  const inPerSecond = flow ? flow.arrived / flow.seconds : rates.inPerSecond;
   const outPerSecond = flow ? flow.departed / flow.seconds : rates.outPerSecond;
   if (inPerSecond - usual >= usual - outPerSecond)
     return { id: "traffic-rose", why: `Traffic rose from its usual ${rate(usual)}.`, nextStep };

@@ -1,7 +1,7 @@
 /** Turns what a queue rule says into all that people are told: why, how long is left and what to do. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
-import { type Rates, ratesOf } from "@/lib/engine/observe/queue/rates";
+import { type Rates, ratesOf, ratesSinceStop } from "@/lib/engine/observe/queue/rates";
 import { type Diagnosis, type QueueDescription, ageWords } from "@/lib/engine/rules/description";
 import { count, rate } from "@/lib/text/quantities";
 import { scalingAdvice } from "./advice";
@@ -9,17 +9,22 @@ import { backlogCause, stoppageCause } from "./backlog-cause";
 import { timeLeft } from "./time-left";
 
 /** "120/s in, 80/s out, 2,400 waiting, oldest about 20 s." */
-function trafficWords({ sample, age, depthOnly }: QueueFacts, rates: Rates | null): string {
-  const flow = rates && !depthOnly ? [`${rate(rates.inPerSecond)} in`, `${rate(rates.outPerSecond)} out`] : [];
-  const net = rates && depthOnly ? [`${rates.netPerSecond < 0 ? "losing" : "gaining"} ${rate(Math.abs(rates.netPerSecond))}`] : [];
-  const held = sample.unacked > sample.ready ? [`${count(sample.unacked)} unacked`] : [];
-  const oldest = age.seconds >= 1 ? [`oldest ${ageWords(age)}`] : [];
-  const caveat = depthOnly ? " The broker does not count what these consumers take, so this rests on depth alone." : "";
-  return `${[...flow, ...net, `${count(sample.ready)} waiting`, ...held, ...oldest].join(", ")}.${caveat}`;
+function trafficWords({ queue, sample, age, depthOnly }: QueueFacts, rates: Rates | null): string {
+  const words: string[] = [];
+  if (rates?.knowsDepartures) words.push(`${rate(rates.inPerSecond)} in`, `${rate(rates.outPerSecond)} out`);
+  else if (rates) words.push(`${rates.netPerSecond < 0 ? "shrinking by" : "gaining"} ${rate(Math.abs(rates.netPerSecond))}`);
+  if (rates?.flow.refused) words.push(`${rate(rates.flow.refused / rates.flow.seconds)} refused`);
+  words.push(`${count(sample.ready)} ${queue.type === "stream" ? "unread" : "waiting"}`);
+  if (sample.unacked > sample.ready) words.push(`${count(sample.unacked)} unacked`);
+  if (sample.delayed > 0) words.push(`${count(sample.delayed)} delayed`);
+  if (age.seconds >= 1 && queue.type !== "stream") words.push(`oldest ${ageWords(age)}`);
+  const isUncounted = depthOnly && queue.type !== "stream";
+  return `${words.join(", ")}.${isUncounted ? " The broker does not count what these consumers take, so this rests on depth alone." : ""}`;
 }
 
 export function diagnose(facts: QueueFacts, description: QueueDescription, deadlineSeconds: number | null): Diagnosis {
-  const rates = ratesOf(facts);
+  const hasStopped = stoppageCause(facts) !== null || description.cause?.id === "consumers-hung";
+  const rates = hasStopped ? ratesSinceStop(facts) : ratesOf(facts);
   const { id, why, nextStep, needsCapacity } = description.cause ?? backlogCause(facts, rates);
   const traffic = trafficWords(facts, rates);
   return {

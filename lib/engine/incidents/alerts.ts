@@ -2,7 +2,7 @@
 import type { QueuePolicy } from "@/lib/config/resolve";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
-import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { ActiveAlert, AlertState } from "./alert-state";
 import { flappingClearSeconds, forgetOldRecoveries, isFlapping, noteBreach, noteRecovery } from "./flapping";
 import { type Alert, CATCHING_UP, type Ending, type Subject, alertKey } from "./incident";
@@ -18,6 +18,8 @@ export interface Judgement {
   config: QueuePolicy;
   /** The fault is over, and the alert is open only for the backlog that it left. */
   recovering?: boolean;
+  /** The age of its queue's oldest message. */
+  oldestSeconds?: number;
 }
 
 /** A breach that has outlasted its `for` and needs an incident. */
@@ -112,7 +114,11 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
     });
     return;
   }
-  if (recovering || latest.diagnosis.cause === CATCHING_UP) active.worst ??= alert.diagnosis;
+  const ageSeconds = judgement.oldestSeconds ?? 0;
+  // The consumers can be back a poll or two before the broker says so, and the figures of that time are not the fault's.
+  const isEasing = ageSeconds < (active.worstAgeSeconds ?? 0) - STATISTICS_LAG_SECONDS;
+  active.worstAgeSeconds = Math.max(active.worstAgeSeconds ?? 0, ageSeconds);
+  if (recovering || isEasing || latest.diagnosis.cause === CATCHING_UP) active.worst ??= alert.diagnosis;
   else delete active.worst;
   Object.assign(alert, latest);
   if (severity === "critical") alert.severity = severity;

@@ -26,7 +26,8 @@ export function advanceClusterAlerts(
     const config = configOf(subject, resolved, facts);
     const override = config.rules[rule.id];
     if (override?.enabled.value === false) return endAlert(evaluation, key, rule.id, "switched-off");
-    if (goneKeys?.has(key) && verdict.kind !== "breach") return endAlert(evaluation, key, rule.id, "deleted");
+    const isGone = goneKeys?.has(key) || (rule.outlivesQueue && verdict.kind === "clear" && !facts.queueStates.queues[key]);
+    if (isGone && verdict.kind !== "breach") return endAlert(evaluation, key, rule.id, "deleted");
     advance(evaluation, {
       key,
       subject: { ...subject, cluster: facts.cluster },

@@ -40,6 +40,7 @@ const isOnlyForecast = ({ value, limit }: Measure): boolean => (value ?? 0) < (l
 const ON_ONE_QUEUE: readonly OnOneQueue[] = [
   { sources: ["no-consumers"], targets: ["depth-growth"], when: absenceCoversRise },
   { sources: ["stuck-consumer"], targets: ["depth-growth"], when: stallCoversRise },
+  { sources: ["stream-reader-stopped"], targets: ["depth-growth"], when: () => true },
   { sources: ["no-consumers"], targets: ["near-limit"], when: (facts, target) => absenceCoversRise(facts) && isOnlyForecast(target) },
   { sources: ["stuck-consumer"], targets: ["near-limit"], when: (facts, target) => stallCoversRise(facts) && isOnlyForecast(target) },
 ];
@@ -110,6 +111,7 @@ const FROM_CLUSTER: readonly FromCluster[] = [
   { sources: ["confirms-stalled"], targets: ["confirms-stalled"] },
   { sources: ["confirms-stalled"], targets: ["queue-silent"], when: sameVhost },
   { sources: ["link-down"], targets: [...OF_LOST_CONSUMERS, "queue-silent"], when: isQueueOfLink },
+  { sources: ["queue-expiry"], targets: [...OF_LOST_CONSUMERS, "queue-missing"], when: sameQueue },
   { sources: ["unroutable"], targets: ["queue-silent", "queue-missing"], when: sameQueue },
   { sources: ["unroutable"], targets: ["unroutable"], when: lostBindingsTogether },
 ];

@@ -77,7 +77,17 @@ function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: strin
       said.kind !== "breach" ? said : facts && { ...said, describe: () => diagnose(facts, said.describe(), config.deadlineSeconds) };
     if (!verdict) continue;
     const subject = active?.subject ?? { ...queueSubject(state.queue), cluster };
-    advance(evaluation, { key, subject, rule: rule.id, verdict, lacked, durations: rule.values, config, recovering: outcome.recovering });
+    advance(evaluation, {
+      key,
+      subject,
+      rule: rule.id,
+      verdict,
+      lacked,
+      durations: rule.values,
+      config,
+      recovering: outcome.recovering,
+      oldestSeconds: facts?.age.seconds,
+    });
   }
 }
 

@@ -27,13 +27,16 @@ export function shiftClusterState(state: ClusterState, byMs: number): void {
 
 export function shiftQueueStates(states: QueueStates, byMs: number): void {
   shiftTimes(states, byMs, "connectedAt", "firstListedAt", "brokenAt", "channelsAt");
+  shiftTimes(states.statisticsInterval, byMs, "changedAt");
+  for (const expiry of Object.values(states.expiring)) shiftTimes(expiry, byMs, "unusedSince", "deletedAt");
   for (const state of Object.values(states.queues)) {
     shiftTimes(state, byMs, "listedAt", "changedAt");
     if (!state.activity) continue;
-    const { window, arrivals, channelStalls, inherited } = state.activity;
+    const { window, arrivals, channelStalls, inherited, streamReaders } = state.activity;
     for (const sample of window.samples) sample.at += byMs;
     for (const point of arrivals.points) point[0] += byMs;
     for (const stall of channelStalls) shiftTimes(stall, byMs, "readAt");
     shiftTimes(inherited, byMs, "at");
+    shiftTimes(streamReaders, byMs, "at");
   }
 }

@@ -30,6 +30,8 @@ export interface ClusterRule<Declared extends Settings & Durations = Settings & 
   /** What `measure` measures, as a heading: "Nodes away". */
   quantity: string;
   onlyIfConfigured?: true;
+  /** Its alert stands for a while after its queue is deleted, and then ends as "deleted". */
+  outlivesQueue?: true;
   /** The reason for the verdict on a subject that `judge` leaves out. */
   clearBecause: string;
   /** For the whole cluster. It is called only to be shown. */

@@ -7,7 +7,7 @@ export function secondsToDeadline({ age, sample }: QueueFacts, rates: Rates | nu
   if (!rates || deadlineSeconds === null || depthOf(sample) === 0) return null;
   const { inPerSecond, outPerSecond } = rates;
   const slack = Math.max(0, deadlineSeconds - age.seconds);
-  const isHeld = age.source === "stuck-consumer" || age.source === "redelivery";
+  const isHeld = age.source === "stuck-consumer" || age.source === "redelivery" || age.source === "priority";
   if (slack === 0 || isHeld || outPerSecond === 0) return slack;
   if (inPerSecond > outPerSecond) return slack / (1 - outPerSecond / inPerSecond);
   const lastWillWait = depthOf(sample) / outPerSecond;

@@ -17,6 +17,10 @@ const UNCOUNTED = "the broker does not count what its consumers take";
 
 export const QUEUE_NEEDS = {
   flow: { has: ({ flow }) => flow !== null, lacks: "too few samples" },
+  accounts: {
+    has: ({ activity: { accounts } }) => accounts.balances !== null || !(accounts.wasLeaving.total || accounts.wasLeaving.held),
+    lacks: "its accounts have not caught up after a break in the counters",
+  },
   "consumer-count": { has: ({ queue }) => queue.consumers !== null, lacks: "the broker gave no consumer count", data: "consumer-counts" },
   consumers: { has: ({ consumers }) => consumers !== null, lacks: "the broker did not list consumers", data: "consumers" },
   channels: {

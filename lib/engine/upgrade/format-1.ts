@@ -4,9 +4,11 @@ import type { ClusterState } from "@/lib/engine/observe/cluster/observe";
 import type { Publisher } from "@/lib/engine/observe/cluster/publishers";
 import type { Activity, ChannelStall, QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import type { EngineState } from "@/lib/engine/state";
+import type { Counters } from "@/lib/rabbitmq/snapshot";
 import type { Episodes } from "@/lib/signals/episodes";
 import type { Anomaly, RatioBaseline } from "@/lib/signals/ratio-baseline";
 import type { NotificationLog1 } from "./notification-log";
+import type { Sample } from "@/lib/signals/window";
 
 type AlertState = EngineState["alertState"];
 
@@ -35,14 +37,16 @@ export interface Cluster1 extends Omit<ClusterState, "reachability" | "publisher
   traffic: { current: boolean; unroutable: Counted1; connections: Counted1; channels: Counted1 };
 }
 
-export interface Queues1 extends Omit<QueueStates, "queues"> {
+export interface Queues1 extends Omit<QueueStates, "queues" | "brokerVersion" | "statisticsInterval" | "expiring"> {
   queues: Record<string, Omit<QueueState, "activity"> & { activity: Activity1 | null }>;
 }
 
 type Timers = "readySeconds" | "standingSeconds" | "silentSeconds" | "sameConsumersSeconds";
 type Means = "arrivalsPerSecond" | "consumers" | "busyShare" | "perConsumerPerSecond" | "failures" | "failuresLearnedAt";
 
-export interface Activity1 extends Pick<Activity, "window" | "arrivals" | "rise" | "inherited" | Timers> {
+export interface Activity1 extends Pick<Activity, "rise" | "inherited" | Timers> {
+  window: { samples: Omit<Sample, "delayed" | "depth" | "margin" | "left" | "booked">[]; counters: Counters | null };
+  arrivals: { points: [at: number, arrived: number][]; uncounted: number };
   attendance: Activity["presence"];
   hold: Activity["stall"];
   channelHolds: (ChannelStall & { at: number })[];

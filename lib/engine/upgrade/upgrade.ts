@@ -1,7 +1,7 @@
 /** Brings engine state that a release stored, or exported, into today's shape. Today's passes through unchanged. */
 import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 import type { QueueBaselines } from "@/lib/engine/baselines/queue/state";
-import type { Activity, QueueState } from "@/lib/engine/observe/queue/state";
+import { type Activity, type QueueState, newFlowState, newQueueStates } from "@/lib/engine/observe/queue/state";
 import type { EngineState } from "@/lib/engine/state";
 import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import type { Activity1, AlertState1, Counted1, Ratio1, State1 } from "./format-1";
@@ -11,17 +11,29 @@ const ratioFrom = ({ surge, ...ratio }: Ratio1): RatioBaseline => ({ ...ratio, a
 
 const countedFrom = ({ portion, episodes }: Counted1): Counted => ({ ratio: portion && ratioFrom(portion), episodes });
 
+/** The arrival log is kept, so no message gets younger. The accounts start afresh. */
+function flowsFrom({ window, arrivals: { points, uncounted } }: Activity1): Pick<Activity, "window" | "arrivals"> {
+  const samples = window.samples.map((sample) => {
+    const depth = sample.ready + sample.unacked;
+    return { ...sample, delayed: 0, depth, margin: 0, left: 0 };
+  });
+  const depth = samples.at(-1)?.depth ?? 0;
+  for (const sample of samples) sample.left = (points.at(-1)?.[1] ?? 0) - depth;
+  return { window: { samples, counters: window.counters }, arrivals: { points, missed: uncounted, depth } };
+}
+
 function activityFrom(old: Activity1): Activity {
   const { attendance, hold, channelHolds, habits, backlog, oldSpell, calmSeconds, loopSeconds, ...same } = old;
   return {
     ...same,
+    ...newFlowState(),
+    ...flowsFrom(old),
     presence: attendance,
     stall: hold,
     channelStalls: channelHolds.map(({ at, ...stall }) => stall),
     hadConsumers: habits.hadConsumers,
     hasUncountedConsumer: false,
     getsSeen: habits.getsSeen,
-    hasUncountedArrivals: habits.fedUnseen,
     holdsScheduledWork: habits.schedules,
     messageBytes: habits.messageBytes,
   };
@@ -55,7 +67,7 @@ function memoryFrom({ cluster: { sight, traffic, publishers, ...cluster }, estat
       reachability: { ...sight, overviewCurrent: traffic.current },
       publishers: { ...publishers, all: publishers.all.map((one) => ({ ...one, unroutable: ratioFrom(one.unroutable) })) },
     },
-    queueStates: { ...estate, queues },
+    queueStates: { ...newQueueStates(), ...estate, queues },
     baselines: {
       traffic: {
         unroutable: countedFrom(traffic.unroutable),

@@ -1,4 +1,5 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { lagOfReader } from "@/lib/engine/observe/queue/stream-readers";
 import { stuckChannels } from "@/lib/engine/rules/queue/stuck-consumer";
 import type { QueueConfig } from "@/lib/engine/rules/resolved-config";
 import type { ConsumerView } from "./queue-view";
@@ -10,7 +11,8 @@ export function consumerViews(facts: QueueFacts, { rules }: QueueConfig): Consum
   const { activity, clients, sample } = facts;
   const stalls = new Map(activity.channelStalls.map((stall) => [stall.channel, stall]));
   const stuck = new Set(stuckChannels(facts, rules["stuck-consumer"]?.settings.after?.value ?? null));
-  const views = (facts.consumers ?? []).map(({ tag, connection, host, prefetch, manualAck, active, lag, channel }): ConsumerView => {
+  const views = (facts.consumers ?? []).map((consumer): ConsumerView => {
+    const { tag, connection, host, prefetch, manualAck, active, channel } = consumer;
     const stall = stalls.get(channel ?? "");
     const isCurrent = stall !== undefined && clients.from.channels !== null;
     return {
@@ -20,7 +22,7 @@ export function consumerViews(facts: QueueFacts, { rules }: QueueConfig): Consum
       prefetch,
       manualAck,
       active,
-      lag,
+      lag: lagOfReader(consumer, activity.streamReaders),
       unacked: clients.channels.get(channel ?? "")?.unacked ?? null,
       ackPerSecond: isCurrent ? stall.ackPerSecond : null,
       progressAt: isCurrent ? sample.at - stall.seconds * 1000 : null,

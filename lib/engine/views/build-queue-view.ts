@@ -17,6 +17,7 @@ import { longestAckGap } from "@/lib/signals/ack-gap";
 import type { FailureShare } from "@/lib/signals/failure-share";
 import { consumerViews } from "./build-consumer-views";
 import { type ClusterVerdicts, queueVerdicts } from "./build-verdicts";
+import { flowFigures } from "./flow-figures";
 import { STATES, gaugesOf, nearness, stateOf } from "./gauges";
 import type { QueueView } from "./queue-view";
 
@@ -92,11 +93,8 @@ function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState,
     facts !== null,
   );
   const rates = facts && ratesOf(facts);
-  const counted = facts?.depthOnly ? null : facts?.flow;
-  const perSecond = (what: "acked" | "redelivered" | "polls"): number | null => (counted ? counted[what] / counted.seconds : null);
   const deadLetters = facts ? deadLetterShares(facts, {}) : [];
   const perConsumerPerSecond = facts?.baselines.perConsumerPerSecond;
-  const inPerSecond = rates && (counted || queue.counters.publish !== null) ? rates.inPerSecond : null;
   // What is wrong now comes before what has always been.
   const allAlreadySo = Object.values(alerts).every(({ alreadySo }) => alreadySo);
 
@@ -115,11 +113,8 @@ function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState,
     ready: facts?.sample.ready ?? null,
     unacked: facts?.sample.unacked ?? null,
     consumers: facts?.activeConsumers ?? null,
-    inPerSecond,
-    outPerSecond: rates && counted ? rates.outPerSecond : null,
-    ackPerSecond: perSecond("acked"),
-    redeliverPerSecond: perSecond("redelivered"),
-    getPerSecond: perSecond("polls"),
+    delayed: facts?.sample.delayed ?? null,
+    ...flowFigures(facts, rates),
     messageBytes: facts?.activity.messageBytes ?? null,
     capacityPerSecond: perConsumerPerSecond && facts?.activeConsumers ? perConsumerPerSecond * facts.activeConsumers : null,
     perConsumerPerSecond,
@@ -135,11 +130,6 @@ function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState,
         consumersNeeded: remedyFor(facts, rates)?.consumers ?? null,
       },
     prefetchCeiling: facts?.ceiling === Infinity ? "unlimited" : (facts?.ceiling ?? null),
-    deadLettersPerSecond: takesFailures(role)
-      ? inPerSecond
-      : deadLetters.length > 0
-        ? deadLetters.reduce((sum, { perSecond }) => sum + perSecond, 0)
-        : null,
     deadLettersTo: idsOf([...routes.deadLettersTo, ...routes.errorQueues]),
     deadLettersFrom: idsOf([...routes.deadLettersFrom, routes.errorSource]),
     gauges,

@@ -2,10 +2,12 @@ import type { Role, Severity } from "@/lib/config/policy";
 import type { Unit } from "@/lib/config/setting";
 import type { Queue, QueueId } from "@/lib/rabbitmq/snapshot";
 import type { Age } from "@/lib/signals/oldest-age";
+import type { Estimate } from "@/lib/signals/rates";
+import type { WaitingTime } from "@/lib/signals/waiting-time";
 import type { VerdictView } from "./verdict-view";
 
 /** What the engine makes of one queue at one time. Null means unknown, or that it does not apply. */
-export interface QueueView extends QueueId {
+export interface QueueView extends QueueId, FlowFigures {
   cluster: string;
   at: number;
   /** The broker's last word on it. */
@@ -20,15 +22,10 @@ export interface QueueView extends QueueId {
   /** For a stream, the lag of its furthest-behind consumer. */
   ready: number | null;
   unacked: number | null;
+  /** Waiting out a retry delay. */
+  delayed?: number | null;
   /** Active ones only. */
   consumers: number | null;
-  /** Arrivals include dead letters; departures include what was dead-lettered or lost. */
-  inPerSecond: number | null;
-  outPerSecond: number | null;
-  ackPerSecond: number | null;
-  redeliverPerSecond: number | null;
-  /** Calls of `basic.get`, fruitless ones included. */
-  getPerSecond: number | null;
   /** The mean body size, from the last time that anything waited. */
   messageBytes: number | null;
   /** What the consumers together can do. Measurable only while work waits for them. */
@@ -43,8 +40,6 @@ export interface QueueView extends QueueId {
   growth: Growth | null;
   /** Summed prefetch of the active, manual-ack consumers. */
   prefetchCeiling: number | "unlimited" | null;
-  /** On a source, what it dead-letters; on a dead-letter or error queue, what arrives. */
-  deadLettersPerSecond: number | null;
   deadLettersTo: QueueId[];
   deadLettersFrom: QueueId[];
   gauges: Record<CoreRule, Gauge>;
@@ -53,6 +48,46 @@ export interface QueueView extends QueueId {
   /** Values learned for settings that the config leaves open, by "rule.setting". */
   learned: Record<string, number>;
   consumerViews: ConsumerView[];
+}
+
+/** What follows from a queue's accounts. A view that 0.1.0 stored lacks those that are optional. */
+export interface FlowFigures {
+  /** Arrivals include dead letters; departures include what was dead-lettered or lost. Neither has refusals or purges. */
+  inPerSecond: number | null;
+  outPerSecond: number | null;
+  ackPerSecond: number | null;
+  redeliverPerSecond: number | null;
+  /** Calls of `basic.get`, fruitless ones included. */
+  getPerSecond: number | null;
+  /** On a source, what it dead-letters; on a dead-letter or error queue, what arrives. */
+  deadLettersPerSecond: number | null;
+  /** Acked or auto-acked. */
+  finishedPerSecond?: number | null;
+  /** Left unfinished, and reached no other queue. */
+  lostPerSecond?: number | null;
+  refusedPerSecond?: number | null;
+  /** The span that the rates are over, and the range that each lies in. */
+  rateRanges?: ({ overSeconds: number } & Record<"in" | "out" | "deadLetters" | "lost" | "refused", Estimate | null>) | null;
+  waitingTime?: WaitingTime | null;
+  totals?: MessageTotals | null;
+}
+
+/** Running totals since Thump first saw the queue. From `rejected` to `pushedOut`, only of messages that reached no other queue. */
+export interface MessageTotals {
+  /** Published or dead-lettered to it, the refused included. */
+  offered: number;
+  acked: number;
+  retried: number;
+  deadLettered: number;
+  /** Taken by consumers whose protocol has no counters: as many as depth shows. */
+  uncounted: number;
+  rejected: number;
+  deliveryLimit: number;
+  expired: number;
+  pushedOut: number;
+  refused: number;
+  purged: number;
+  unexplained: number;
 }
 
 export const CORE_RULES = ["depth-growth", "unacked-saturation", "oldest-age", "dead-letter-rate"] as const;

@@ -28,13 +28,13 @@ export interface Totals {
 export class Ledger {
   /** How many have expired or overflowed. */
   lost = 0;
-  readonly totals: Totals = { came: 0, acked: 0, deadLettered: 0, dropped: 0, refused: 0, purged: 0 };
   /** How many have left after each whole number of seconds in the queue. Whoever reads it may start it afresh. */
   waits: Record<number, number> = {};
   /** Arrival times by id: never delivered, in order of arrival; with a consumer; delivered and given back. */
   private readonly waiting = new Map<number, number>();
   private readonly held = new Map<number, number>();
   private readonly returned = new Map<number, number>();
+  private readonly counted = { came: 0, acked: 0, refused: 0, purged: 0 };
   private readonly sources: Ledger[] = [];
   /** Stands in for the arrival time of a message that is reported after the one behind it. */
   private overtakenAt?: number;
@@ -51,6 +51,13 @@ export class Ledger {
     return this.waiting.size + this.held.size + this.returned.size;
   }
 
+  /** Which message a limit takes can be misjudged while it is on its way to a consumer, so failures are counted as what is left over. */
+  get totals(): Totals {
+    const { depth, counted } = this;
+    const failed = counted.came - counted.acked - counted.purged - depth;
+    return { ...counted, deadLettered: this.deadLetters ? failed : 0, dropped: this.deadLetters ? 0 : failed };
+  }
+
   /** Ready or held unacked; 0 when empty. */
   get oldestAgeSeconds() {
     this.expire();
@@ -64,10 +71,10 @@ export class Ledger {
     const isFull = this.waiting.size >= (this.limits.maxLength ?? Infinity);
     if (isFull && !this.limits.dropsHead) {
       this.lost++;
-      this.totals.refused++;
+      this.counted.refused++;
       return;
     }
-    this.totals.came++;
+    this.counted.came++;
     this.waiting.set(id, at);
     if (isFull) this.lose(this.waiting, this.waiting.keys().next().value!, at);
   }
@@ -87,11 +94,12 @@ export class Ledger {
   }
 
   ack(id: number) {
-    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now(), "acked");
+    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now());
+    this.counted.acked++;
   }
 
   reject(id: number) {
-    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now(), this.deadLetters ? "deadLettered" : "dropped");
+    this.leave(this.held.has(id) ? this.held : this.returned, id, Date.now());
     this.deadLetters?.arrive(id);
   }
 
@@ -101,7 +109,7 @@ export class Ledger {
   }
 
   purge() {
-    this.totals.purged += this.waiting.size + this.returned.size;
+    this.counted.purged += this.waiting.size + this.returned.size;
     this.waiting.clear();
     this.returned.clear();
   }
@@ -123,15 +131,14 @@ export class Ledger {
   }
 
   private lose(from: Map<number, number>, id: number, at: number) {
-    this.leave(from, id, at, this.deadLetters ? "deadLettered" : "dropped");
+    this.leave(from, id, at);
     this.lost++;
     this.deadLetters?.arrive(id, at);
   }
 
-  private leave(from: Map<number, number>, id: number, at: number, how: keyof Totals) {
+  private leave(from: Map<number, number>, id: number, at: number) {
     const waited = Math.round((at - (from.get(id) ?? at)) / 1000);
     this.waits[waited] = (this.waits[waited] ?? 0) + 1;
-    this.totals[how]++;
     from.delete(id);
   }
 }

@@ -3,6 +3,7 @@ import type { Observation } from "@/lib/engine/observe/queue/observation";
 import type { Activity } from "@/lib/engine/observe/queue/state";
 import type { AckStall } from "@/lib/signals/ack-stall";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
+import { LEAK_SPAN_SECONDS, longestDelaySeconds } from "@/lib/signals/overtaken";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { Limits } from "./limits";
 import type { QueueBaselines } from "./state";
@@ -20,11 +21,18 @@ function stragglerAge(
   { loopSeconds }: QueueBaselines,
   limits: Limits,
 ): Age | null {
-  const { stall, channelStalls } = activity;
+  const { stall, channelStalls, neverAcked, window } = activity;
   let longest: AckStall = stall;
   for (const other of channelStalls) if (other.seconds > longest.seconds && !sharedChannels.has(other.channel)) longest = other;
   if (activity.holdsScheduledWork) return null;
-  if (loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
+  // A consumer that has hung makes unacked climb too, and then its own stall tells more.
+  if (neverAcked && neverAcked.seconds > longest.seconds + (longest.seconds > STATISTICS_LAG_SECONDS ? LEAK_SPAN_SECONDS : 0)) {
+    // Counters cannot prove that these are the same messages all along.
+    return { ...ageOfStraggler(neverAcked.seconds, 0, "stuck-consumer"), low: Math.min(neverAcked.seconds, inOrder.low) };
+  }
+  const delayedSeconds = longestDelaySeconds(window.samples);
+  if (delayedSeconds > longest.seconds) return { ...ageOfStraggler(delayedSeconds, 0, "redelivery"), high: null };
+  if (delayedSeconds === 0 && loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
     // Many messages that are each retried once look just like one that is retried for ever.
     return { ...ageOfStraggler(loopSeconds, 0, "redelivery"), low: Math.min(loopSeconds, inOrder.low) };
   }
@@ -44,6 +52,8 @@ export function oldestAge(observation: Observation, baselines: QueueBaselines, l
   if (activity.holdsScheduledWork) age = cappedAge(age, activity.readySeconds + STATISTICS_LAG_SECONDS);
   // A low priority can have been passed over for as long as anything has waited.
   if (maxPriority && age.high !== null) age = { ...age, high: Math.max(age.high, activity.readySeconds + STATISTICS_LAG_SECONDS) };
+  const passedOverSeconds = activity.passedOver ? Math.max(...Object.values(activity.passedOver).map(({ seconds }) => seconds)) : 0;
+  if (passedOverSeconds > age.seconds) age = ageOfStraggler(passedOverSeconds, 0, "priority");
   if (ttlSeconds !== null && sample.unacked === 0) age = cappedAge(age, ttlSeconds);
 
   const straggler = stragglerAge(observation, baselines, limits);

@@ -1,9 +1,8 @@
 /** What share of a queue's messages usually fails in each way, and whether the present share is above that. */
-import type { Counters } from "@/lib/rabbitmq/snapshot";
 import { FAILURES, type Failure, type FailureShare, failureShare, isSpread, thresholdOver, trafficFor } from "@/lib/signals/failure-share";
-import { type Flow, flowBetween } from "@/lib/signals/flow";
+import { type Flow, flowBetween, lifetimeFlow } from "@/lib/signals/flow";
 import { type RunningMean, addToMean, newRunningMean } from "@/lib/signals/running-mean";
-import { type Sample, type Window, append, indexBefore, sureSeconds } from "@/lib/signals/window";
+import { indexBefore, sureSeconds } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
 
 const MEMORY_SECONDS = 6 * 3600;
@@ -13,17 +12,8 @@ const DELAY_SECONDS = 20;
 const LONG_STANDING_SECONDS = 600;
 const FEWEST_MESSAGES = 200;
 
-const UNCOUNTED: Counters = { publish: 0, deliver: 0, deliverNoAck: 0, get: 0, getNoAck: 0, getEmpty: 0, ack: 0, redeliver: 0 };
-
-/** The broker's counters go back to before Thump connected, and show what share has always failed here. */
-function lifetimeFlow(counters: Counters, { ready, unacked }: Sample, errored: number): Flow {
-  const window: Window = { samples: [], counters: null };
-  const birth = append(window, 0, 0, 0, UNCOUNTED, false);
-  return flowBetween(birth, { ...append(window, 1, ready, unacked, counters, false), errored });
-}
-
 function firstBaselines(lifetime: Flow, lately: Flow): Record<Failure, RunningMean> {
-  const baselines = { rejected: newRunningMean(), dropped: newRunningMean(), errored: newRunningMean(), requeued: newRunningMean() };
+  const baselines = Object.fromEntries(FAILURES.map((failure) => [failure, newRunningMean()])) as Record<Failure, RunningMean>;
   if (lifetime.departed < Math.max(FEWEST_MESSAGES, (lately.departed / lately.seconds) * LONG_STANDING_SECONDS)) return baselines;
   for (const failure of FAILURES) {
     addToMean(baselines[failure], lifetime[failure] / Math.max(1, trafficFor(failure, lifetime)), EVERY_SECONDS, MEMORY_SECONDS);
@@ -31,12 +21,15 @@ function firstBaselines(lifetime: Flow, lately: Flow): Record<Failure, RunningMe
   return baselines;
 }
 
-export function learnFailures({ activity, baselines, sample, routes }: QueueFacts, lately: Flow): void {
+export function learnFailures({ queue, activity, baselines, sample, routes }: QueueFacts, lately: Flow): void {
   const { samples, counters } = activity.window;
   const { healthySeconds } = baselines;
   const everErrored = (): number => routes.errorQueues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
   if (!counters || lately.departed + lately.taken === 0) return;
-  baselines.failures ??= firstBaselines(lifetimeFlow(counters, sample, everErrored()), lately);
+  baselines.failures ??= firstBaselines(
+    lifetimeFlow(counters, sample, everErrored(), queue.settings.overflow === "reject-publish"),
+    lately,
+  );
   if (sample.at - baselines.failuresLearnedAt < EVERY_SECONDS * 1000 || healthySeconds < DELAY_SECONDS + EVERY_SECONDS) return;
   baselines.failuresLearnedAt = sample.at;
 
@@ -49,7 +42,7 @@ export function learnFailures({ activity, baselines, sample, routes }: QueueFact
     const traffic = trafficFor(failure, flow);
     // A purge is one step, and says nothing of what is usual. One reject among a handful of messages does.
     if (traffic === 0 || (failure === "dropped" && flow.dropped > 0 && !isSpread(samples, start, end, failure, flow.dropped))) continue;
-    addToMean(baselines.failures[failure], flow[failure] / traffic, EVERY_SECONDS, MEMORY_SECONDS);
+    addToMean((baselines.failures[failure] ??= newRunningMean()), flow[failure] / traffic, EVERY_SECONDS, MEMORY_SECONDS);
   }
 }
 
@@ -70,7 +63,7 @@ export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLi
   if (!flow || depthOnly) return null;
   const learned = baselines.failures?.[failure];
   const baseline = limit.baseline ?? learned?.mean ?? 0;
-  const known = typeof limit.baseline === "number" || failure === "dropped" || Boolean(learned?.seconds);
+  const known = typeof limit.baseline === "number" || ["dropped", "refused", "lost"].includes(failure) || Boolean(learned?.seconds);
   const threshold = limit.threshold ?? thresholdOver(baseline, known ? limit.floor : UNLEARNED_THRESHOLD);
   const found = failureShare(activity.window.samples, flowStart, flow, failure, Math.min(baseline, threshold), threshold);
   if (limit.firing && found.lingers) found.raised = true;

@@ -1,7 +1,9 @@
-import { FEWEST_STEPS } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { depthOf } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
+
+/** However slow the polling, it takes several steps to tell a rate from a one-off. */
+const FEWEST_STEPS = 3;
 
 /** Unacked also climbs when healthy consumers take on more at once, and traffic that comes in clumps rises in fits and starts. */
 const DOUBTFUL_RISE_SECONDS = 60;

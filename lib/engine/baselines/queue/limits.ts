@@ -1,6 +1,7 @@
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { stallLimitSeconds } from "@/lib/signals/ack-stall";
+import { hasConsumerTimeout } from "@/lib/signals/broker-version";
 import { normalSeconds } from "@/lib/signals/episodes";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import type { QueueBaselines } from "./state";
@@ -49,7 +50,7 @@ function stallLimit(baselines: QueueBaselines, longest: number, sharedAmong: num
 export function limitsOf(observation: Observation, baselines: QueueBaselines): Limits {
   const { queue, activity, role, sample } = observation;
   const longestStall = normalSeconds(baselines.stalls, sample.at, activity.stall.seconds);
-  const timeout = consumerTimeout(queue, longestStall);
+  const timeout = hasConsumerTimeout(queue.type, observation.brokerVersion) ? consumerTimeout(queue, longestStall) : null;
   const wait = waitLimit(observation, baselines);
   const usualDrain = normalSeconds(baselines.drains, sample.at, baselines.backlog?.seconds ?? 0);
   const usualAge = normalSeconds(baselines.ages, sample.at, baselines.oldMessages?.seconds ?? 0);

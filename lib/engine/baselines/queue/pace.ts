@@ -1,6 +1,5 @@
 /** Learns a queue's usual rates, and whatever its rules ask for. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
-import { arrivalsIn } from "@/lib/engine/observe/queue/rates";
 import type { Flow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { addToMean, newRunningMean } from "@/lib/signals/running-mean";
@@ -36,7 +35,7 @@ export function learnPace(
   const { rise } = activity;
   baselines.healthySeconds = status.healthy ? baselines.healthySeconds + flow.seconds : 0;
   if (!status.healthy || (rise.seconds > SUSPECT_RISE_SECONDS && depthOf(sample) - rise.fromDepth >= SMALLEST_BACKLOG)) return;
-  addToMean(baselines.arrivalsPerSecond, arrivalsIn(flow, activity) / flow.seconds, flow.seconds, PACE_MEMORY_SECONDS);
+  addToMean(baselines.arrivalsPerSecond, flow.arrived / flow.seconds, flow.seconds, PACE_MEMORY_SECONDS);
   for (const [id, learns] of wanted) learnForRule(baselines, id, learns.value(observation, flow), flow.seconds);
   if (!queue.consumers) return;
   addToMean(baselines.consumers, queue.consumers, flow.seconds, PACE_MEMORY_SECONDS);

@@ -1,6 +1,7 @@
 import type { Part, Queue, QueueListing, QueueSettings, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { sameCounters } from "@/lib/signals/window";
 import type { QueueStates, QueueState } from "./state";
+import { trackStatisticsInterval } from "./statistics";
 
 function latest<Value>(part: Part<Value>, before: Value | null): Value | null {
   if (part.status === "not-asked") return before;
@@ -14,6 +15,8 @@ export function keepParts(states: QueueStates, snapshot: Snapshot): boolean {
   if (snapshot.channels.status === "seen") states.channelsAt = snapshot.channels.at;
   // Protocols and bindings hardly change, so the last known ones beat none.
   states.connections = latest(snapshot.connections, states.connections) ?? states.connections;
+  if (snapshot.overview.status === "seen") states.brokerVersion = snapshot.overview.value.version;
+  trackStatisticsInterval(states.statisticsInterval, snapshot.nodes);
   const before = states.topology;
   states.topology = latest(snapshot.topology, before) ?? before;
   return states.topology !== before;
@@ -27,11 +30,18 @@ export function sameRouting(a: Queue, b: Queue): boolean {
 
 function sameSettings(a: QueueSettings, b: QueueSettings): boolean {
   if (a !== b) for (const name in a) if (a[name as keyof QueueSettings] !== b[name as keyof QueueSettings]) return false;
-  return true;
+  return a.policy === b.policy;
 }
 
 export function sameCounts(a: Queue, b: Queue): boolean {
-  return a === b || (a.ready === b.ready && a.unacked === b.unacked && a.consumers === b.consumers && sameCounters(a.counters, b.counters));
+  return (
+    a === b ||
+    (a.ready === b.ready &&
+      a.unacked === b.unacked &&
+      a.delayed === b.delayed &&
+      a.consumers === b.consumers &&
+      sameCounters(a.counters, b.counters))
+  );
 }
 
 export function sameDefinition(a: Queue, b: Queue): boolean {

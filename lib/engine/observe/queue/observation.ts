@@ -1,16 +1,17 @@
 import type { Role } from "@/lib/config/policy";
 import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
-import { type Flow, flowBetween, steadyStart } from "@/lib/signals/flow";
+import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { type Age, ageByFlow } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
+import { presentStart } from "@/lib/signals/rates";
 import { depthOf } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import { type Lookups, routesOf } from "./lookups";
-import { isOnlyPolled, roleOf } from "./role";
+import { isDepthOnly, roleOf } from "./role";
 import type { Routes } from "./routes";
 import type { Sampled } from "./sampling";
-import type { QueueState } from "./state";
+import type { QueueState, QueueStates } from "./state";
 
 /** What one poll shows of one queue. */
 export interface Observation extends Sampled {
@@ -20,7 +21,7 @@ export interface Observation extends Sampled {
   routes: Routes;
   /** Its dead letters go to an exchange whose bindings Thump has never seen. */
   hasUnknownRoutes: boolean;
-  /** Over the shortest recent span with enough traffic, which starts at sample `flowStart`. Null with only one sample. */
+  /** Over the span that gives its present rates, which starts at sample `flowStart`. Null with only one sample. */
   flow: Flow | null;
   flowStart: number;
   /** How long it lay empty and unchanged, and was not sampled, before this poll. */
@@ -34,14 +35,7 @@ export interface Observation extends Sampled {
   depthOnly: boolean;
   /** The oldest message's age, if messages leave in the order that they came. */
   ageInOrder: Age;
-}
-
-/** Counters are kept by channel, and only AMQP 0-9-1 and STOMP consumers have one. */
-export function isDepthOnly({ queue, activity }: QueueState): boolean {
-  const { type, consumers, counters } = queue;
-  if (type === "stream") return true;
-  if (!consumers || isOnlyPolled(queue)) return false;
-  return (counters.deliver === null && counters.deliverNoAck === null) || (activity?.hasUncountedConsumer ?? false);
+  brokerVersion: string | null;
 }
 
 function countActive({ consumers: count, settings }: Queue, consumers: readonly Consumer[] | null): number | null {
@@ -49,12 +43,18 @@ function countActive({ consumers: count, settings }: Queue, consumers: readonly 
   return Math.max(1, consumers?.filter(({ active }) => active).length ?? 1);
 }
 
-export function observationOf(state: QueueState, sampled: Sampled, idleSeconds: number, lookups: Lookups): Observation {
+export function observationOf(
+  state: QueueState,
+  sampled: Sampled,
+  idleSeconds: number,
+  states: QueueStates,
+  lookups: Lookups,
+): Observation {
   const { key, queue } = state;
   const { activity, sample, consumers, step } = sampled;
   const { clients } = lookups;
   const routes = routesOf(lookups, state);
-  const flowStart = steadyStart(activity.window.samples);
+  const flowStart = presentStart(activity.window.samples);
   const from = activity.window.samples[flowStart];
   return {
     key,
@@ -73,7 +73,8 @@ export function observationOf(state: QueueState, sampled: Sampled, idleSeconds: 
     activeConsumers: countActive(queue, consumers),
     ceiling: consumers && prefetchCeiling(consumers, clients.channels, queue.type),
     depthOnly: isDepthOnly(state),
-    ageInOrder: ageByFlow(activity.arrivals, sample),
+    brokerVersion: states.brokerVersion,
+    ageInOrder: ageByFlow(activity.arrivals, activity.window.samples),
   };
 }
 

@@ -1,13 +1,17 @@
 /** Takes one poll into the queue states. */
 import type { Queue, QueueListing, Snapshot } from "@/lib/rabbitmq/snapshot";
+import { flowBetween } from "@/lib/signals/flow";
 import { queueKey } from "@/lib/signals/queue-key";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { clientsOf } from "./clients";
+import { expireUnclaimed, settleDeadLetters } from "./dead-letters";
+import { trackDeletions, trackExpiry } from "./expiry";
 import { forgetAbsent, keepParts, sameCounts, sameDefinition, sameRouting } from "./listing";
 import { type Lookups, routesOf, updateRoutes } from "./lookups";
 import { type Observation, observationOf } from "./observation";
-import { sampleQueue } from "./sampling";
+import { type Sampled, sampleQueue } from "./sampling";
 import type { QueueState, QueueStates } from "./state";
+import { staleSecondsOf } from "./statistics";
 
 export interface QueueChanges {
   /** Those that need judging. */
@@ -42,14 +46,14 @@ interface Pass extends QueueChanges {
 
 /** Empty and unchanged for as long as a window lasts. Such a queue is not sampled, and costs next to nothing. */
 function isIdle({ queue, activity, changedAt, listedAt }: QueueState): boolean {
-  const empty = queue.type === "stream" ? !queue.consumers : queue.ready === 0 && queue.unacked === 0;
+  const empty = queue.type === "stream" ? !queue.consumers : queue.ready === 0 && queue.unacked === 0 && !queue.delayed;
   return empty && (!activity || listedAt - changedAt > WINDOW_SECONDS * 1000);
 }
 
 /** Samples an idle queue as it was when last listed, so that what has changed since is a flow like any other. Gives how long it was idle. */
 function endIdleness(state: QueueState, { states, options }: Pass): number {
   const sampledAt = state.activity?.window.samples.at(-1)?.at;
-  if (sampledAt === state.listedAt || !sampleQueue(state, state.listedAt, states.brokenAt, options.lookups)) return 0;
+  if (sampledAt === state.listedAt || !sampleQueue(state, state.listedAt, states.brokenAt, states, options.lookups)) return 0;
   return (state.listedAt - (sampledAt ?? state.changedAt)) / 1000;
 }
 
@@ -93,7 +97,17 @@ function takeListing({ rows, complete }: QueueListing, at: number, pass: Pass): 
 }
 
 function observeActive({ active, states, options: { lookups } }: Pass, at: number): void {
-  const samples = active.map(({ state }) => sampleQueue(state, at, states.brokenAt, lookups));
+  const routes = (state: QueueState) => routesOf(lookups, state);
+  const samples = new Array<Sampled | null>(active.length);
+  // Dead-letter queues go first, since what they have gained bears on their sources' accounts.
+  for (const takesDeadLetters of [true, false])
+    active.forEach(({ state }, index) => {
+      if (routes(state).deadLettersFrom.length > 0 === takesDeadLetters)
+        samples[index] = sampleQueue(state, at, states.brokenAt, states, lookups);
+    });
+  const staleSeconds = staleSecondsOf(states.statisticsInterval);
+  for (const { state } of active) settleDeadLetters(state, routes, staleSeconds);
+  for (const { state } of active) expireUnclaimed(state, routes(state), staleSeconds);
   // What is published to an error queue is its source's failures.
   active.forEach(({ state }, index) => {
     const ofSource = routesOf(lookups, state).errorSource?.activity?.window.samples.at(-1);
@@ -101,7 +115,12 @@ function observeActive({ active, states, options: { lookups } }: Pass, at: numbe
   });
   active.forEach((queue, index) => {
     const sampled = samples[index];
-    if (sampled) queue.observation = observationOf(queue.state, sampled, queue.idleSeconds, lookups);
+    if (!sampled) return;
+    const { step, sample, activity } = sampled;
+    // Dead letters and errors were booked after the step's flow was first worked out.
+    if (step) step.flow = flowBetween(activity.window.samples.at(-2) ?? sample, sample);
+    queue.observation = observationOf(queue.state, sampled, queue.idleSeconds, states, lookups);
+    if (queue.state.queue.settings.expiresSeconds !== null || queue.state.key in states.expiring) trackExpiry(states, queue.observation);
   });
 }
 
@@ -124,6 +143,7 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
     states.source = queues.source;
     takeListing(queues.value, queues.at, pass);
     pass.gone = forgetAbsent(states, queues.value, snapshot, queues.at);
+    trackDeletions(states, pass.gone, now);
     states.firstListedAt ??= now;
     if (queues.value.complete || now - states.firstListedAt > WINDOW_SECONDS * 1000) states.connectedAt ??= now;
   }
@@ -137,7 +157,7 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
 export function observeAtRest(state: QueueState, states: QueueStates, lookups: Lookups, now: number): Observation | null {
   if (states.blindBecause !== null) return null;
   const copy = { ...state, activity: state.activity && structuredClone(state.activity) };
-  sampleQueue(copy, now - 1000, states.brokenAt, lookups);
-  const sampled = sampleQueue(copy, now, 0, lookups);
-  return sampled && observationOf(copy, sampled, 0, lookups);
+  sampleQueue(copy, now - 1000, states.brokenAt, states, lookups);
+  const sampled = sampleQueue(copy, now, 0, states, lookups);
+  return sampled && observationOf(copy, sampled, 0, states, lookups);
 }

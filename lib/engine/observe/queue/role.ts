@@ -12,6 +12,7 @@ export interface InferredRole {
 const STREAM: InferredRole = { role: "stream", reason: "it is a stream, which keeps what was read" };
 const DELAY: InferredRole = { role: "delay", reason: "it has never had a consumer, and its messages expire into other queues" };
 const TEMPORARY: InferredRole = { role: "temporary", reason: "it lives only as long as its client" };
+const ASLEEP: InferredRole = { role: "temporary", reason: "it holds messages for an MQTT client that is not connected" };
 const DEAD_LETTER: InferredRole = { role: "dead-letter", reason: "other queues dead-letter into it" };
 const ERROR: InferredRole = { role: "error", reason: "it is named as the place where consumers put what failed" };
 const POLLED: InferredRole = { role: "polled", reason: "it is read with basic.get" };
@@ -50,8 +51,20 @@ export function roleOf(state: QueueState, routes: Routes, configured: Configured
   if (type === "stream") return STREAM;
   if (isDelay(state)) return DELAY;
   if (settings.exclusive || settings.autoDelete || isTemporaryName(name)) return TEMPORARY;
+  if (isMqttSession(state.queue) && state.queue.consumers === 0) return ASLEEP;
   const isTarget = routes.deadLettersFrom.some((source) => !isDelay(source));
   if (isTarget && (!counters.publish || !wasEverConsumed(state))) return DEAD_LETTER;
   if (routes.errorSource || isSharedErrorName(name) || (!wasEverConsumed(state) && errorSourceName(name) !== undefined)) return ERROR;
   return isPolled(state) ? POLLED : WORK;
 }
+
+/** Counters are kept by channel, and only AMQP 0-9-1 and STOMP consumers have one. */
+export function isDepthOnly({ queue, activity }: QueueState): boolean {
+  const { type, consumers, counters } = queue;
+  if (type === "stream") return true;
+  if (!consumers || isOnlyPolled(queue)) return false;
+  return (counters.deliver === null && counters.deliverNoAck === null) || (activity?.hasUncountedConsumer ?? false);
+}
+
+/** The queue of an MQTT client's session, which holds messages for it while it sleeps. */
+export const isMqttSession = ({ name }: Queue): boolean => name.startsWith("mqtt-subscription-");

@@ -20,7 +20,7 @@ export const NO_ROUTES: Readonly<Routes> = noRoutes();
 const NO_TOPOLOGY: Topology = { exchanges: [], bindings: [], mirroringPolicies: [] };
 
 /** Routes that are in doubt can fan out to every dead-letter queue in a vhost; past this many they tell nobody anything. */
-const MOST_TARGETS = 20;
+export const MOST_TARGETS = 20;
 
 /** Only queues with a route are in the map, by key. `configuredSource` gives the `source:` that the config names for a queue. */
 export function findRoutes(states: QueueStates, configuredSource: (state: QueueState) => string | undefined): Map<string, Routes> {

@@ -2,15 +2,18 @@
 import type { Consumer } from "@/lib/rabbitmq/snapshot";
 import type { Absence } from "@/lib/signals/consumer-presence";
 import { type Flow, flowBetween } from "@/lib/signals/flow";
-import { SMALLEST_BACKLOG, followRise, riseFrom } from "@/lib/signals/growth";
-import { logArrivals } from "@/lib/signals/oldest-age";
+import { followRise, riseFrom } from "@/lib/signals/growth";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { type Sample, append, depthOf } from "@/lib/signals/window";
+import { account } from "./accounting";
 import { consumersOf } from "./clients";
-import { type Lookups, routesOf } from "./lookups";
+import type { Lookups } from "./lookups";
 import { trackConsumers } from "./presence";
 import { isOnlyPolled } from "./role";
 import { type EndedStalls, trackStalls } from "./stalls";
-import { type Activity, type QueueState, newActivity } from "./state";
+import { type Activity, type QueueState, type QueueStates, newActivity } from "./state";
+import { staleSecondsOf } from "./statistics";
+import { type StreamReaders, lagOfReader, trackStreamReaders } from "./stream-readers";
 
 export interface Sampled {
   activity: Activity;
@@ -27,31 +30,42 @@ export interface Step {
 }
 
 /** A stream keeps what was read, so its backlog is its consumers' lag. Null where the broker has stopped giving that. */
-function lagOf({ activity }: QueueState, consumers: readonly Consumer[] | null): number | null {
+function lagOf({ activity }: QueueState, consumers: readonly Consumer[] | null, readers: StreamReaders | null): number | null {
   const wasBehind = Boolean(activity?.window.samples.at(-1)?.ready);
   if (!consumers || (wasBehind && consumers.some(({ channel }) => channel === null) && consumers.every(({ lag }) => lag === null)))
     return null;
-  return consumers.reduce((most, { lag }) => Math.max(most, lag ?? 0), 0);
+  return consumers.reduce((most, consumer) => Math.max(most, lagOfReader(consumer, readers) ?? 0), 0);
 }
 
 /** Null where the broker gave no counts. No flow is worked out across `brokenAt`. */
-export function sampleQueue(state: QueueState, at: number, brokenAt: number, lookups: Lookups): Sampled | null {
+export function sampleQueue(state: QueueState, at: number, brokenAt: number, states: QueueStates, lookups: Lookups): Sampled | null {
   const { queue } = state;
   const consumers = consumersOf(lookups.clients, state);
-  const [ready, unacked] = queue.type === "stream" ? [lagOf(state, consumers), 0] : [queue.ready, queue.unacked];
+  const readers =
+    queue.type === "stream" && consumers
+      ? trackStreamReaders(state.activity?.streamReaders ?? null, queue, consumers, lookups.clients, at)
+      : null;
+  const [ready, unacked] = queue.type === "stream" ? [lagOf(state, consumers, readers), 0] : [queue.ready, queue.unacked];
   if (ready === null || unacked === null) return null;
   const activity = (state.activity ??= newActivity(ready, unacked, queue.consumers !== 0, state.predatesThump ? at : null));
   const { window } = activity;
 
-  const sample = append(window, at, ready, unacked, queue.counters, (window.samples.at(-1)?.at ?? at) <= brokenAt);
+  activity.streamReaders = readers;
+  const sample = append(
+    window,
+    at,
+    { ready, unacked, delayed: queue.delayed ?? 0 },
+    queue.counters,
+    (window.samples.at(-1)?.at ?? at) <= brokenAt,
+  );
   const previous = window.samples[window.samples.length - 2];
 
   if (queue.consumers && !isOnlyPolled(queue)) activity.hadConsumers = true;
   if (consumers) activity.hasUncountedConsumer = consumers.some(({ channel }) => channel === null);
   if (queue.readyBytes && queue.ready) activity.messageBytes = queue.readyBytes / queue.ready;
-  activity.hasUncountedArrivals =
-    routesOf(lookups, state).deadLettersFrom.length > 0 || queue.counters.publish === null || outrunsPublishes(window.samples);
-  logArrivals(activity.arrivals, window.samples, activity.hasUncountedArrivals);
+  const staleSeconds = staleSecondsOf(states.statisticsInterval);
+  const isAtRest = (state.listedAt - state.changedAt) / 1000 >= staleSeconds - STATISTICS_LAG_SECONDS;
+  account(state, activity, lookups, { staleSeconds, isAtRest });
 
   let step: Step | null = null;
   if (previous) {
@@ -65,13 +79,4 @@ export function sampleQueue(state: QueueState, at: number, brokenAt: number, loo
   } else activity.rise = riseFrom(depthOf(sample));
   if (depthOf(sample) === 0) activity.inherited = null;
   return { activity, sample, consumers, step };
-}
-
-/** Far more arrived than was published, and than depth trailing the counters can explain: some publishers go uncounted. */
-function outrunsPublishes(samples: readonly Sample[]): boolean {
-  const [first] = samples;
-  const last = samples[samples.length - 1];
-  if (!first || !last || last.at - first.at < 60_000) return false;
-  const { arrived, published, departed } = flowBetween(first, last);
-  return arrived - published > SMALLEST_BACKLOG + departed / 4;
 }

@@ -1,9 +1,13 @@
-import type { Channel, Connection, Consumer, Queue, Source, Topology } from "@/lib/rabbitmq/snapshot";
+import type { Channel, Connection, Consumer, Queue, QueueId, Source, Topology } from "@/lib/rabbitmq/snapshot";
+import { type Accounts, type Reason, newAccounts } from "@/lib/signals/accounts";
 import { type AckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { type ConsumerPresence, newConsumerPresence } from "@/lib/signals/consumer-presence";
 import { type Rise, riseFrom } from "@/lib/signals/growth";
 import { type ArrivalLog, newArrivalLog } from "@/lib/signals/oldest-age";
+import type { NeverAcked, PassedOver } from "@/lib/signals/overtaken";
 import type { Window } from "@/lib/signals/window";
+import { type StatisticsInterval, newStatisticsInterval } from "./statistics";
+import type { StreamReaders } from "./stream-readers";
 
 /** What has been observed of one cluster's queues. */
 export interface QueueStates {
@@ -24,6 +28,21 @@ export interface QueueStates {
   channelsAt: number;
   connections: Connection[] | null;
   topology: Topology | null;
+  brokerVersion: string | null;
+  statisticsInterval: StatisticsInterval;
+  /** By queue key. */
+  expiring: Record<string, Expiry>;
+}
+
+/** An unused queue that `x-expires` will delete, or has. */
+export interface Expiry extends QueueId {
+  messages: number;
+  expiresSeconds: number;
+  /** Since when it has had no consumer and no `basic.get`. Declaring it again counts as use too, and cannot be seen. */
+  unusedSince: number;
+  /** Thump saw it being used before that. */
+  seenFromStart: boolean;
+  deletedAt: number | null;
 }
 
 export const newQueueStates = (): QueueStates => ({
@@ -39,6 +58,9 @@ export const newQueueStates = (): QueueStates => ({
   channelsAt: 0,
   connections: null,
   topology: null,
+  brokerVersion: null,
+  statisticsInterval: newStatisticsInterval(),
+  expiring: {},
 });
 
 export interface QueueState {
@@ -56,7 +78,12 @@ export interface QueueState {
 
 export interface Activity {
   window: Window;
+  accounts: Accounts;
+  deadLetters: DeadLetters;
   arrivals: ArrivalLog;
+  neverAcked: NeverAcked | null;
+  passedOver: PassedOver | null;
+  streamReaders: StreamReaders | null;
   rise: Rise;
   presence: ConsumerPresence;
   /** Of all its consumers together. */
@@ -78,12 +105,31 @@ export interface Activity {
   hasUncountedConsumer: boolean;
   /** Polls of the broker in which `basic.get` had been called, since it last had a consumer. */
   getsSeen: number;
-  /** Messages arrive without counting as publishes: dead letters, or a protocol with no counters. */
-  hasUncountedArrivals: boolean;
   /** Its consumers hold messages until they are due, and raise their prefetch to match. */
   holdsScheduledWork: boolean;
   messageBytes: number | null;
 }
+
+export interface DeadLetters {
+  /** Have left this queue, and shown in no target yet. Negative where the target has shown them first. */
+  inTransit: number;
+  /** Why the last of them left, and over how long. */
+  reason: Reason;
+  overSeconds: number;
+  /** How far the two ends can differ with nothing lost. */
+  tolerance: number;
+  /** Have reached this queue, and no source has accounted for them yet. */
+  unclaimed: number;
+}
+
+/** The part of a queue's activity that its flows rest on. */
+export const newFlowState = (): Pick<Activity, "accounts" | "deadLetters" | "neverAcked" | "passedOver" | "streamReaders"> => ({
+  accounts: newAccounts(),
+  deadLetters: { inTransit: 0, reason: "rejected", overSeconds: 0, tolerance: 0, unclaimed: 0 },
+  neverAcked: null,
+  passedOver: null,
+  streamReaders: null,
+});
 
 export interface ChannelStall extends AckStall {
   channel: string;
@@ -98,6 +144,7 @@ export function newActivity(ready: number, unacked: number, hasConsumers: boolea
   const depth = ready + unacked;
   return {
     window: { samples: [], counters: null },
+    ...newFlowState(),
     arrivals: newArrivalLog(),
     rise: riseFrom(depth),
     presence: newConsumerPresence(hasConsumers),
@@ -111,7 +158,6 @@ export function newActivity(ready: number, unacked: number, hasConsumers: boolea
     hadConsumers: false,
     hasUncountedConsumer: false,
     getsSeen: 0,
-    hasUncountedArrivals: false,
     holdsScheduledWork: false,
     messageBytes: null,
   };

@@ -84,7 +84,8 @@ const WORDS = {
     figures: (node: BrokerNode) => [node.memoryBytes, node.memoryLimitBytes],
     worded: size,
     atLimit: BLOCKS,
-    nextStep: "Drain the longest queues and see what holds the memory (rabbitmq-diagnostics memory_breakdown), or give the node more.",
+    nextStep:
+      "Drain the longest queues and see what holds the memory (in the management UI, under Memory details on the node's page), or give the node more.",
   },
   disk: {
     noun: "disk space",

@@ -64,7 +64,7 @@ function describe({ name, kind, members, missing }: Impaired): Diagnosis {
     timeLeft: null,
     nextStep: nodeLost
       ? `Bring back ${where}. A quorum queue would have stayed up.`
-      : `Look for the cause in the log of ${where}, then restart its vhost there (rabbitmqctl restart_vhost) or the node.`,
+      : `Look for the cause in the log of ${where}, then restart that node. On a hosted broker, do both in your provider's console.`,
     figures: [],
   };
 }

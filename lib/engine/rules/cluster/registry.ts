@@ -8,6 +8,7 @@ import { nodeDown } from "./node-down";
 import { nodeResources } from "./node-resources";
 import { partition } from "./partition";
 import { publishersBlocked } from "./publishers-blocked";
+import { queueExpiry } from "./queue-expiry";
 import { queueMissing } from "./queue-missing";
 import { queueUnavailable } from "./queue-unavailable";
 import { quorumAtRisk } from "./quorum-at-risk";
@@ -27,5 +28,6 @@ export const CLUSTER_RULES: readonly ClusterRule[] = [
   linkDown,
   unroutable,
   connectionChurn,
+  queueExpiry,
   queueMissing,
 ];

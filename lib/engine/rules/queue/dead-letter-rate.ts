@@ -1,9 +1,7 @@
 import { type Values, setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { failuresOf } from "@/lib/engine/baselines/queue/failures";
-import { isDepthOnly } from "@/lib/engine/observe/queue/observation";
-import { arrivalsIn } from "@/lib/engine/observe/queue/rates";
-import { takesFailures } from "@/lib/engine/observe/queue/role";
+import { isDepthOnly, takesFailures } from "@/lib/engine/observe/queue/role";
 import { shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
 import { type FailureMeasure, measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
@@ -36,9 +34,6 @@ const FLOOR_PER_SECOND = 0.1;
 const TIMES_USUAL = 3;
 const SHORTEST_BASELINE_SECONDS = 45;
 
-/** Over a shorter span, one round of late statistics could pass for more drops than there are rejects. */
-const RANKING_SECONDS = 60;
-
 /** Each way in which this queue passes failures to another, the worst first. */
 export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeof settings>>, firing = false): FailureShare[] {
   const { baseline, warning, critical } = values;
@@ -52,8 +47,13 @@ export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeo
       share = failuresOf(facts, way, { floor: FLOOR, baseline, threshold: critical, firing });
     if (share) found.push(share);
   }
-  const lately = ({ failure }: FailureShare): number => recentFlow(facts.activity.window.samples, RANKING_SECONDS)?.[failure] ?? 0;
-  return found.sort((a, b) => Number(b.raised) - Number(a.raised) || (a.raised ? lately(b) - lately(a) : b.share - a.share));
+  return found.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
+}
+
+/** Dead letters that do not arrive are lost, which is for `message-loss` to say. */
+function reachesTargets({ activity }: QueueFacts): boolean {
+  const lately = recentFlow(activity.window.samples, SHORTEST_BASELINE_SECONDS);
+  return lately !== null && lately.deadLettered > lately.lost;
 }
 
 function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
@@ -61,7 +61,7 @@ function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
   for (const share of shares) {
     if (!share.raised) break;
     const drop = share.failure === "dropped" ? dropCause(facts, share.share) : null;
-    if (share.failure !== "dropped" || drop?.refused === false)
+    if (share.failure === "errored" || ((share.failure === "rejected" || drop) && reachesTargets(facts)))
       return { ...measureFailures(share, "warning", values.critical), raised: { drop } };
   }
   return measureFailures(shares[0] ?? null, "warning", values.critical);
@@ -129,9 +129,9 @@ export const deadLetterRate = defineQueueRule({
   about: "Far more messages than normal are dead-lettered, or moved to an error queue.",
   quantity: "Dead letters",
   roles: ["work", "polled", "dead-letter", "error"],
-  needs: ["flow", "failure-counts", "routes"],
+  needs: ["flow", "accounts", "failure-counts", "routes"],
   settings,
-  learns: { value: ({ activity }, lastStep) => arrivalsIn(lastStep, activity) / lastStep.seconds, whileIdle: 0 },
+  learns: { value: (_, lastStep) => lastStep.arrived / lastStep.seconds, whileIdle: 0 },
   measure: (facts, input) => (takesFailures(facts.role) ? measureTarget : measureSource)(facts, input),
   judge: (facts, measured, input) => (takesFailures(facts.role) ? judgeTarget : judgeSource)(facts, measured, input),
 });

@@ -1,39 +1,61 @@
 import { setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { shareFigure, usualShare } from "@/lib/engine/rules/description";
-import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
+import { type Drop, dropCause, lengthLimitCause } from "@/lib/engine/rules/drop-cause";
 import { measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { keepDeadLetters } from "@/lib/engine/rules/limit-advice";
 import { type QueueVerdict, defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
-import type { FailureShare } from "@/lib/signals/failure-share";
-import { percent, rate } from "@/lib/text/quantities";
+import type { Failure, FailureShare } from "@/lib/signals/failure-share";
+import { count, list, percent, rate } from "@/lib/text/quantities";
 
 const DROP_FLOOR = 0.02;
 const REJECT_FLOOR = 0.05;
 
-const nowhere = ({ queue }: QueueFacts): string =>
-  queue.settings.deadLetterExchange === null ? "It has no dead-letter exchange" : "Its dead-letter exchange routes nowhere";
+/** The ways in which this queue can lose messages, each with the least share that counts. */
+function waysToLose({ queue, routes, activity }: QueueFacts): [Failure, floor: number][] {
+  const refusals: [Failure, number][] = queue.settings.overflow === "reject-publish" ? [["refused", DROP_FLOOR]] : [];
+  // Nobody chose to lose dead letters that have a route, or messages that a consumer asked to have again.
+  if (routes.deadLettersTo.length > 0) return [...refusals, ["lost", LOOP_FLOOR]];
+  return [
+    ...refusals,
+    ["dropped", DROP_FLOOR],
+    activity.accounts.rejectedBy === "deliveryLimit" ? ["lost", LOOP_FLOOR] : ["rejected", REJECT_FLOOR],
+  ];
+}
 
-function breachByDrops(facts: QueueFacts, drops: FailureShare, { cause, refused, forSeconds }: Drop): QueueVerdict {
-  const fate = refused ? "Only publishers that use confirms are told" : nowhere(facts);
+const targetsOf = ({ routes }: QueueFacts): string | null => list(routes.deadLettersTo.map(({ queue }) => queue.name)) || null;
+
+function whyNotKept(facts: QueueFacts): string {
+  const targets = targetsOf(facts);
+  if (targets) return `They are dead-lettered but do not arrive in ${targets}, likely because no binding matches their routing key`;
+  return facts.queue.settings.deadLetterExchange === null ? "It has no dead-letter exchange" : "Its dead-letter exchange routes nowhere";
+}
+
+function breachByDrops(facts: QueueFacts, drops: FailureShare, { cause, forSeconds }: Drop): QueueVerdict {
+  const refused = drops.failure === "refused";
   return breach(
     "critical",
     () => ({
       what: refused ? "is refusing messages" : "is losing messages",
-      cause: { ...cause, why: `${cause.why}: ${rate(drops.perSecond)}, ${percent(drops.share)} of its messages. ${fate}.` },
-      figures: [shareFigure("Lost", drops)],
+      cause: {
+        ...cause,
+        why: `${cause.why}: ${rate(drops.perSecond)}, ${percent(drops.share)} of its messages. ${refused ? "Only publishers that use confirms are told" : whyNotKept(facts)}.`,
+        nextStep: refused ? cause.nextStep : `${keepDeadLetters(facts.queue, targetsOf(facts))} ${cause.nextStep}`,
+      },
+      figures: [shareFigure(refused ? "Refused" : "Lost", drops)],
     }),
     { forSeconds, alreadySo: !facts.activity.hadConsumers && isAlreadySo(facts) },
   );
 }
 
 function breachByRejects(facts: QueueFacts, rejects: FailureShare): QueueVerdict {
-  const { queue, flow, routes } = facts;
+  const { queue, routes, activity } = facts;
   const share = `${percent(rejects.share)} of its messages (${rate(rejects.perSecond)})`;
   // Symfony Messenger retries by publishing a copy to a short-lived delay queue and rejecting the original.
-  if (routes.deadLettersFrom.some((source) => source.queue.settings.expiresSeconds !== null)) {
+  if (rejects.failure === "rejected" && routes.deadLettersFrom.some((source) => source.queue.settings.expiresSeconds !== null)) {
     return breach("warning", () => ({
       what: "is failing messages",
       cause: {
@@ -44,46 +66,47 @@ function breachByRejects(facts: QueueFacts, rejects: FailureShare): QueueVerdict
       figures: [shareFigure("Rejected", rejects)],
     }));
   }
-  const { deliveryLimit } = queue.settings;
-  const atLimit = deliveryLimit !== null && flow !== null && flow.requeued >= flow.rejected * (deliveryLimit - 1);
+  const atLimit = activity.accounts.rejectedBy === "deliveryLimit";
+  const how = atLimit ? `are requeued until its delivery limit of ${count(queue.settings.deliveryLimit ?? 0)} drops them` : "are rejected";
   return breach("critical", () => ({
     what: "is losing messages",
     cause: {
-      id: atLimit ? "delivery-limit" : "rejects-rose",
-      why: `${share} ${atLimit ? "reach the delivery limit" : "are rejected"}, ${usualShare(rejects)}. ${nowhere(facts)}.`,
-      nextStep: "Give it a dead-letter exchange by policy to keep them, then read the consumers' logs for the failure.",
+      id: atLimit ? "delivery-limit" : targetsOf(facts) ? "dead-letters-lost" : "rejects-rose",
+      why: `${share} ${how}, ${usualShare(rejects)}. ${whyNotKept(facts)}.`,
+      nextStep: `${keepDeadLetters(queue, targetsOf(facts))} Then read the consumers' logs for the failure.`,
     },
     figures: [shareFigure("Lost", rejects)],
   }));
 }
 
+function wereRejected({ routes, activity: { deadLetters } }: QueueFacts, failure: Failure): boolean {
+  if (failure !== "lost") return failure === "rejected";
+  return routes.deadLettersTo.length === 0 || deadLetters.reason === "rejected" || deadLetters.reason === "deliveryLimit";
+}
+
 export const messageLoss = defineQueueRule({
   id: "message-loss",
-  about: "Messages vanish with no dead-letter route: by TTL, max-length, reject or delivery limit.",
+  about: "Messages are refused, or leave by TTL, max-length, reject or delivery limit and reach no other queue.",
   quantity: "Messages lost",
   roles: ["work", "polled", "delay"],
-  needs: ["flow", "counters", "routes"],
+  needs: ["flow", "accounts", "counters", "routes"],
   settings: {
     ...durations(10, 30),
     baseline: setting("share", null, "The share of messages that is normally lost. Learned if not set."),
     critical: setting("share", null, "The share that is too much. Three times the baseline if not set."),
   },
-  /** Drops or rejects, whichever is raised or else the larger. With a dead-letter route, only refused publishes are lost. */
+  /** The way that is raised, or else the largest. */
   measure(facts, { values: { baseline, critical: threshold }, firing }) {
-    const hasRoute = facts.routes.deadLettersTo.length > 0;
-    const canDrop = !hasRoute || facts.queue.settings.overflow === "reject-publish";
-    const drops = canDrop ? failuresOf(facts, "dropped", { floor: DROP_FLOOR, baseline, threshold, firing }) : null;
-    const likeliest = drops?.raised ? dropCause(facts, drops.share) : null;
-    const drop = likeliest && (likeliest.refused || !hasRoute) ? likeliest : null;
-    const mayReject = !drop && !hasRoute && facts.flow?.rejected;
-    const rejects = mayReject ? failuresOf(facts, "rejected", { floor: REJECT_FLOOR, baseline, threshold, firing }) : null;
-    const worst = rejects && (rejects.raised || rejects.share > (drops?.share ?? 0)) ? rejects : drops;
-    return Object.assign(measureFailures(worst, "critical"), { drop });
+    const shares = waysToLose(facts).flatMap(
+      ([failure, floor]) => failuresOf(facts, failure, { floor, baseline, threshold, firing }) ?? [],
+    );
+    const [worst = null] = shares.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
+    return measureFailures(worst, "critical");
   },
-  judge(facts, { failures, drop }) {
-    if (!failures) return clear("it has a dead-letter route");
-    if (!failures.raised) return clear(whyNotRaised(failures, "nothing is lost"));
-    if (failures.failure === "rejected") return breachByRejects(facts, failures);
+  judge(facts, { failures }) {
+    if (!failures?.raised) return clear(whyNotRaised(failures, "nothing is lost"));
+    if (wereRejected(facts, failures.failure)) return breachByRejects(facts, failures);
+    const drop = failures.failure === "refused" ? lengthLimitCause(facts.queue) : dropCause(facts, failures.share);
     return drop ? breachByDrops(facts, failures, drop) : clear("no limit of its own explains a loss");
   },
 });

@@ -1,7 +1,9 @@
 import { setting } from "@/lib/config/setting";
 import { whyNotGrowing } from "@/lib/engine/baselines/queue/growth";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
-import { fullness, ratesOf } from "@/lib/engine/observe/queue/rates";
+import { fullness } from "@/lib/engine/observe/queue/limits";
+import { ratesOf } from "@/lib/engine/observe/queue/rates";
+import { raiseLengthLimit } from "@/lib/engine/rules/limit-advice";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
@@ -22,11 +24,12 @@ export const nearLimit = defineQueueRule({
     warning: setting("share", 0.8, "How full is close."),
     forecast: setting("duration", 600, "Also warn when steady growth will fill it within this time."),
   },
-  measure: (facts, { values }) => ({ unit: "share", value: fullness(facts), limit: values.warning, setting: "warning" }),
+  measure: (facts, { values }) => ({ unit: "share", value: fullness(facts.queue), limit: values.warning, setting: "warning" }),
   judge(facts, { value: full, limit }, { values: { forecast }, firing }) {
     const { queue, sample, baselines, limits, role } = facts;
     if (!full) return clear(full === null ? "it has no length limit" : "nothing is waiting");
-    if ((baselines.failures?.dropped.mean ?? 0) >= DROPS_BY_DESIGN) return clear("it has always dropped messages, so it is full by design");
+    if ((baselines.failures?.dropped.mean ?? 0) + (baselines.failures?.refused?.mean ?? 0) >= DROPS_BY_DESIGN)
+      return clear("it has always dropped messages, so it is full by design");
     const rates = ratesOf(facts);
     const tiny = (queue.settings.maxLength ?? Infinity) < SMALLEST_BACKLOG / 3;
     const close = !tiny && (firing ? full >= limit * RECOVERY : full >= limit && (rates?.netPerSecond ?? 0) > -sample.ready / 1000);
@@ -42,8 +45,8 @@ export const nearLimit = defineQueueRule({
         what: "is close to its length limit",
         cause: {
           id: "max-length",
-          why: `It is ${percent(full)} full. At the limit it ${atLimit}.`,
-          nextStep: "Raise the limit by policy to buy time.",
+          why: `It is ${percent(Math.min(1, full))} full. At the limit it ${atLimit}.`,
+          nextStep: raiseLengthLimit(queue),
           needsCapacity: role !== "delay",
         },
         figures: [{ label: "Full", value: percent(full), threshold: percent(limit) }],

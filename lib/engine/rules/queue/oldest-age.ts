@@ -15,6 +15,11 @@ const CAUSES: Partial<Record<Age["source"], Cause>> = {
     why: "A consumer is holding it.",
     nextStep: "Find that consumer on the queue's page, and restart it if it hangs.",
   },
+  priority: {
+    id: "low-priority-starved",
+    why: "It has a low priority, and higher ones never stop coming.",
+    nextStep: "Add consumers until nothing of a higher priority waits, or give that work a queue of its own.",
+  },
   redelivery: { id: "poison-message", why: "It keeps being put back.", nextStep: "Find the failing message in the consumers' logs." },
 };
 

@@ -1,17 +1,37 @@
 import { setting } from "@/lib/config/setting";
+import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
-import { shareFigure, usualShare } from "@/lib/engine/rules/description";
+import { type QueueDescription, shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { stopLoops } from "@/lib/engine/rules/limit-advice";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
+import type { FailureShare } from "@/lib/signals/failure-share";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { percent, rate } from "@/lib/text/quantities";
 
 /** A rolling deploy hands messages back too, one consumer after another, so it takes as long as several deploys. */
 const ROLLING_DEPLOY_SECONDS = 3 * DEPLOY_SECONDS;
-const SETTLED_SECONDS = 30;
 const SLIGHT_SHARE = 0.05;
 const SLIGHT_FOR_SECONDS = 45;
+
+function describe({ queue, sample, brokerVersion }: QueueFacts, repeats: FailureShare, churning: boolean): QueueDescription {
+  const share = `${percent(repeats.share)} of deliveries`;
+  const usual = `(${rate(repeats.perSecond)}), ${usualShare(repeats)}.`;
+  const figures = [shareFigure("Redelivered", repeats)];
+  if (sample.delayed > 0) {
+    const why = `${share} fail and wait for a delayed retry ${usual}`;
+    const nextStep = "Read the consumers' logs for the failure, and check what they depend on.";
+    return { what: "is retrying more messages than usual", cause: { id: "retries-rose", why, nextStep }, figures };
+  }
+  const why = `${share} are repeats ${usual}`;
+  if (churning) {
+    const nextStep = "Read the consumers' logs for a crash or an out-of-memory kill; one message may be causing it.";
+    return { what: "has consumers that keep dropping out", cause: { id: "consumer-crashing", why, nextStep }, figures };
+  }
+  const nextStep = `Find the failing message in the consumers' logs and have it rejected without requeue. ${stopLoops(queue, brokerVersion)}`;
+  return { what: "keeps redelivering the same messages", cause: { id: "poison-message", why, nextStep: nextStep.trim() }, figures };
+}
 
 export const redeliveryLoop = defineQueueRule({
   id: "redelivery-loop",
@@ -26,24 +46,12 @@ export const redeliveryLoop = defineQueueRule({
   },
   measure: (facts, { values, firing }) =>
     measureFailures(failuresOf(facts, "requeued", { floor: LOOP_FLOOR, threshold: values.warning, firing }), "warning"),
-  judge({ activity, flow, sample }, { failures: repeats }) {
+  judge(facts, { failures: repeats }) {
+    const { activity, flow, sample } = facts;
     if (!flow || !repeats?.raised) return clear(whyNotRaised(repeats, "nothing is redelivered"));
-    const churning = activity.sameConsumersSeconds < Math.max(SETTLED_SECONDS, flow.seconds);
+    const churning = activity.sameConsumersSeconds < Math.max(DEPLOY_SECONDS / 2, flow.seconds);
     const blocking = flow.done === 0 && sample.ready > 0;
-    return breach(
-      blocking ? "critical" : "warning",
-      () => ({
-        what: churning ? "has consumers that keep dropping out" : "keeps redelivering the same messages",
-        cause: {
-          id: churning ? "consumer-crashing" : "poison-message",
-          why: `${percent(repeats.share)} of deliveries are repeats (${rate(repeats.perSecond)}), ${usualShare(repeats)}.`,
-          nextStep: churning
-            ? "Read the consumers' logs for a crash or an out-of-memory kill; one message may be causing it."
-            : "Find the failing message in the consumers' logs and have it rejected without requeue. A delivery limit with a dead-letter exchange prevents this.",
-        },
-        figures: [shareFigure("Redelivered", repeats)],
-      }),
-      { forSeconds: churning ? ROLLING_DEPLOY_SECONDS : repeats.share < SLIGHT_SHARE ? SLIGHT_FOR_SECONDS : undefined },
-    );
+    const forSeconds = churning ? ROLLING_DEPLOY_SECONDS : repeats.share < SLIGHT_SHARE ? SLIGHT_FOR_SECONDS : undefined;
+    return breach(blocking ? "critical" : "warning", () => describe(facts, repeats, churning), { forSeconds });
   },
 });

@@ -9,6 +9,7 @@ import { noConsumers } from "./no-consumers";
 import { oldestAge } from "./oldest-age";
 import { queueSilent } from "./queue-silent";
 import { redeliveryLoop } from "./redelivery-loop";
+import { streamReaderStopped } from "./stream-reader-stopped";
 import { stuckConsumer } from "./stuck-consumer";
 import { unackedSaturation } from "./unacked-saturation";
 
@@ -16,8 +17,9 @@ import { unackedSaturation } from "./unacked-saturation";
 export const QUEUE_RULES: readonly QueueRule[] = [
   noConsumers,
   stuckConsumer,
-  redeliveryLoop,
+  streamReaderStopped,
   messageLoss,
+  redeliveryLoop,
   deadLetterRate,
   minConsumers,
   depthGrowth,
