@@ -15,6 +15,23 @@ export const QUEUE_FAMILIES: Family<QueueView>[] = [
     value: ({ oldestAge }) => oldestAge?.seconds,
   },
   {
+    name: "queue_wait_median_seconds",
+    help: "The median time in the queue of the messages that left in the last 30 s.",
+    value: ({ waitingTime }) => waitingTime?.medianSeconds,
+  },
+  { name: "queue_wait_p95_seconds", help: "The 95th percentile of the same.", value: ({ waitingTime }) => waitingTime?.p95Seconds },
+  { name: "queue_wait_longest_seconds", help: "The longest of the same.", value: ({ waitingTime }) => waitingTime?.longestSeconds },
+  {
+    name: "queue_lost_messages_per_second",
+    help: "Messages that leave unfinished and reach no other queue.",
+    value: ({ lostPerSecond }) => lostPerSecond,
+  },
+  {
+    name: "queue_refused_messages_per_second",
+    help: "Publishes that it turns away at its length limit. Absent where its overflow setting refuses none.",
+    value: ({ refusedPerSecond }) => refusedPerSecond,
+  },
+  {
     name: "queue_growth_messages_per_second",
     help: "How fast its depth rises; negative while it falls.",
     value: ({ growth }) => growth?.netPerSecond,

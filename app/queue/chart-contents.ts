@@ -43,6 +43,9 @@ function shareLines(gauge: Gauge | undefined, of: Line["values"]): Line[] {
   });
 }
 
+/** For what most queues never have. */
+const ifAny = (line: Line): Line[] => (line.values.some(Boolean) ? [line] : []);
+
 interface Extras {
   /** Null for a queue that is gone. */
   view: QueueView | null;
@@ -59,7 +62,11 @@ export function chartContents(history: History, { view, live, depthLevels }: Ext
   const charts: Pick<NamedChart, "label" | "lines" | "format" | "steps" | "thresholds">[] = [
     {
       label: "Depth",
-      lines: [{ label: "Waiting", values: series.ready, filled: true }, ...ahead.lines],
+      lines: [
+        { label: "Waiting", values: series.ready, filled: true },
+        ...ahead.lines,
+        ...ifAny({ label: "Delayed", values: series.delayed, tone: "soft" }),
+      ],
       thresholds: [...depthLevels, ...level("Length limit", view?.queue.settings.maxLength, "critical")],
       format: count,
       steps: "whole",
@@ -69,6 +76,8 @@ export function chartContents(history: History, { view, live, depthLevels }: Ext
       lines: [
         { label: "In", values: series.inPerSecond, filled: true },
         { label: "Out", values: series.outPerSecond, tone: "soft" },
+        ...ifAny({ label: "Refused", values: series.refusedPerSecond, tone: "warning" }),
+        ...ifAny({ label: "Lost", values: series.lostPerSecond, tone: "critical" }),
       ],
       format: (value) => `${amount(value)}/s`,
     },
@@ -76,6 +85,16 @@ export function chartContents(history: History, { view, live, depthLevels }: Ext
       label: "Oldest message",
       lines: [{ label: "Age", values: series.ageSeconds, range: { low: padded(series.ageLow), high: padded(series.ageHigh) } }],
       thresholds: levels(view?.gauges["oldest-age"]),
+      format: duration,
+      steps: "seconds",
+    },
+    {
+      label: "Waiting time",
+      lines: [
+        { label: "Median", values: series.waitMedianSeconds, filled: true },
+        { label: "95th percentile", values: series.waitP95Seconds, tone: "soft" },
+        { label: "Longest", values: series.waitLongestSeconds, tone: "muted", dashed: true },
+      ],
       format: duration,
       steps: "seconds",
     },

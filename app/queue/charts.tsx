@@ -3,6 +3,7 @@ import { Download, ZoomOut } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
 import { useMemo } from "react";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
+import type { MessagesInSpan } from "@/app/api/v1/queue/messages/messages";
 import type { History } from "@/app/api/v1/queue/series/history";
 import { useStatus } from "@/app/shell/use-status";
 import { parseAsMoment } from "@/app/ui/address";
@@ -16,6 +17,7 @@ import { Empty } from "@/app/ui/notice";
 import type { EffectiveRule } from "@/lib/config/effective";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { type NamedChart, chartContents } from "./chart-contents";
+import { WhereMessagesWent } from "./where-messages-went";
 
 const SHORT_RANGES = ["5m", "15m", "1h"];
 const RANGES = [...SHORT_RANGES, "6h", "24h", "7d", "30d", "90d"].map((value) => ({ value, label: value }));
@@ -42,20 +44,15 @@ const hasData = ({ lines }: NamedChart): boolean => lines.some(({ values }) => v
 function Grid({ charts, onZoom }: { charts: NamedChart[]; onZoom(from: number, to: number): void }) {
   if (!charts.some(hasData)) return <Empty title="Nothing was measured in this range">Try a longer one.</Empty>;
   return (
-    <div className="grid gap-3 md:grid-cols-2 xl:grid-cols-6">
-      {charts.map((chart, index) => (
-        <div
-          key={chart.label}
-          className={`grid ${index < 2 ? "xl:col-span-3" : "xl:col-span-2"} ${index === 0 ? "md:max-xl:col-span-2" : ""}`}
-        >
-          <Panel title={chart.label}>
-            {hasData(chart) ? (
-              <Chart {...chart} onZoom={onZoom} />
-            ) : (
-              <p className="flex items-center justify-center text-muted md:h-44">Nothing to measure</p>
-            )}
-          </Panel>
-        </div>
+    <div className="grid gap-3 md:grid-cols-2">
+      {charts.map((chart) => (
+        <Panel key={chart.label} title={chart.label}>
+          {hasData(chart) ? (
+            <Chart {...chart} onZoom={onZoom} />
+          ) : (
+            <p className="flex items-center justify-center text-muted md:h-44">Nothing to measure</p>
+          )}
+        </Panel>
       ))}
     </div>
   );
@@ -73,9 +70,9 @@ export function QueueCharts({ queue, detail, initial }: Props) {
   const [chosen, choose] = useQueryStates({ range: parseAsString, from: parseAsMoment, to: parseAsMoment }, { history: "push" });
   const span: Span = chosen.range || chosen.from ? chosen : initial;
   const params = { ...queue, ...span };
-  const query = useLive<History>("queue/series", params, {
-    refreshMs: span.range && !SHORT_RANGES.includes(span.range) ? 60_000 : 5000,
-  });
+  const refreshMs = span.range && !SHORT_RANGES.includes(span.range) ? 60_000 : 5000;
+  const query = useLive<History>("queue/series", params, { refreshMs });
+  const messages = useLive<MessagesInSpan>("queue/messages", params, { refreshMs });
   const history = query.data;
   const now = useStatus().status?.now ?? Infinity;
   const live = !span.to;
@@ -116,6 +113,9 @@ export function QueueCharts({ queue, detail, initial }: Props) {
         </LinkButton>
       </div>
       <Loaded query={query}>{() => charts && <Grid charts={charts} onZoom={zoom} />}</Loaded>
+      <Panel title="Where messages went" note="In the range above">
+        <Loaded query={messages}>{(loaded) => <WhereMessagesWent {...loaded} />}</Loaded>
+      </Panel>
     </>
   );
 }

@@ -15,14 +15,16 @@ import { bottleneckOf } from "./bottleneck";
 interface BoxProps {
   kind: string;
   name: ReactNode;
+  /** A route that messages can take. The broker does not say whether any do. */
+  isBinding?: boolean;
   lines: (string | false | null)[];
   bottleneck?: { state: State; why: string } | false | null;
 }
 
-function Box({ kind, name, lines, bottleneck }: BoxProps) {
+function Box({ kind, name, isBinding, lines, bottleneck }: BoxProps) {
   return (
     <div
-      className={`min-w-0 rounded-md border px-3 py-2 text-xs text-muted wrap-anywhere ${bottleneck ? STATES[bottleneck.state].tint : "border-edge bg-canvas"}`}
+      className={`min-w-0 rounded-md border px-3 py-2 text-xs text-muted wrap-anywhere ${bottleneck ? STATES[bottleneck.state].tint : isBinding ? "border-dashed border-edge" : "border-edge bg-canvas"}`}
     >
       <p>{kind}</p>
       <p className="text-sm font-medium text-ink">{name}</p>
@@ -61,7 +63,8 @@ function Boxes<Item>({ some: { total, items }, children }: { some: Some<Item>; c
 const exchangeBox = ({ exchange, type, routingKeys, fedBy }: Inlet) => (
   <Box
     key={exchange}
-    kind={`Exchange${type ? `, ${type}` : ""}`}
+    kind={`Bound to ${type ? `a ${type}` : "an"} exchange`}
+    isBinding
     name={exchange}
     lines={[routingKeys.length > 0 && `Keys: ${list(routingKeys)}`, fedBy.length > 0 && `Fed by ${list(fedBy)}`]}
   />
@@ -83,24 +86,31 @@ function Picture({ view, flow: { inlets, deadLettersFrom, deadLettersTo } }: { v
   const hosts = [...new Set(view.consumerViews.flatMap(({ host }) => host ?? []))];
   const deadLetterPath = deadLetterExchange !== null || deadLettersTo.total > 0;
   const failing = deadLettersFrom.total === 0 ? view.deadLettersPerSecond : null;
-  const consumed = view.outPerSecond === null ? null : Math.max(0, view.outPerSecond - (deadLetterExchange === null ? 0 : (failing ?? 0)));
   return (
     <div className="grid items-center md:grid-cols-[1fr_6rem_1fr_6rem_1fr]">
       <div className="flex min-w-0 flex-col gap-2">
-        {inlets && <Boxes some={inlets}>{exchangeBox}</Boxes>}
-        <Boxes some={deadLettersFrom}>{(queue) => queueBox("Dead letters from", queue, known(queue.deadLettersPerSecond, rate))}</Boxes>
-        {!inlets?.total && deadLettersFrom.total === 0 && (
-          <Box kind="Exchange" name={inlets ? "The default exchange" : "Not known yet"} lines={[inlets && "Publishers name the queue"]} />
+        {(deadLettersFrom.total === 0 || Boolean(view.queue.counters.publish)) && (
+          <Box
+            kind="Publishers"
+            name={inlets?.total === 0 ? "Through the default exchange" : "Through any exchange"}
+            lines={[inlets?.total !== 0 && "The broker does not say whether they use a binding or the default exchange"]}
+          />
         )}
+        <Boxes some={deadLettersFrom}>{(queue) => queueBox("Dead letters from", queue, known(queue.deadLettersPerSecond, rate))}</Boxes>
       </div>
       <Arrow label={known(view.inPerSecond, rate)} />
       <Box
         kind={`Queue, ${view.queue.type}`}
         name={view.name}
-        lines={[`${known(view.ready, count)} waiting, ${known(view.unacked, count)} unacked`]}
+        lines={[
+          `${known(view.ready, count)} waiting, ${known(view.unacked, count)} unacked`,
+          Boolean(view.delayed) && `${known(view.delayed, count)} delayed for a retry`,
+          Boolean(view.refusedPerSecond) && `${known(view.refusedPerSecond, rate)} refused`,
+          Boolean(view.lostPerSecond) && `${known(view.lostPerSecond, rate)} lost`,
+        ]}
         bottleneck={bottleneck?.at === "queue" && bottleneck}
       />
-      <Arrow label={known(view.consumers === 0 && view.role !== "polled" ? 0 : consumed, rate)} />
+      <Arrow label={known(view.finishedPerSecond, rate)} />
       <Box
         kind="Consumers"
         name={view.role === "polled" ? "Polling clients" : known(view.consumers, (consumers) => plural(consumers, "consumer"))}
@@ -110,8 +120,11 @@ function Picture({ view, flow: { inlets, deadLettersFrom, deadLettersTo } }: { v
         ]}
         bottleneck={bottleneck?.at === "consumers" && bottleneck}
       />
+      <div className="flex min-w-0 flex-col gap-2 self-start pt-2 empty:hidden max-md:order-first max-md:pb-2">
+        {inlets && <Boxes some={inlets}>{exchangeBox}</Boxes>}
+      </div>
       {deadLetterPath && (
-        <div className="flex min-w-0 flex-col gap-2 md:col-start-3">
+        <div className="flex min-w-0 flex-col gap-2 self-start md:col-start-3">
           <p className="ml-[50%] border-l border-dashed border-muted py-2 pl-3 text-xs text-muted wrap-anywhere -mb-2">
             <span className="font-medium text-ink">{known(failing, rate)}</span> dead letters
             {deadLetterExchange ? ` through ${deadLetterExchange}` : ""}

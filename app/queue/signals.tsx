@@ -7,8 +7,9 @@ import { UNIT_WORDS, count, duration, rate } from "@/lib/text/quantities";
 const AGE_SOURCES: Record<OldestAge["source"], string> = {
   timestamp: "From the message's timestamp",
   flow: "Estimated from flow",
-  "stuck-consumer": "Held by a stuck consumer",
+  "stuck-consumer": "Held by a consumer",
   redelivery: "Estimated from redeliveries",
+  priority: "Passed over for higher priorities",
   history: "Older than Thump's history",
   empty: "Nothing is waiting",
 };

@@ -53,7 +53,13 @@ async function tailSamples(db: Db, cluster: string, id: number, to: number): Pro
   return samplesByQueue(own).get(id) ?? noSamples();
 }
 
-async function load(db: Db, queue: QueueRef, from: number, to: number) {
+interface Loaded {
+  samples: Samples;
+  watches: Watch[];
+  finestSeconds: number;
+}
+
+export async function loadSamples(db: Db, queue: QueueRef, from: number, to: number): Promise<Loaded> {
   const id = queueId(queue);
   const { runs, coarse } = await sealedSamples(db, id, from, to);
   const samples = joinSamples([...runs, await tailSamples(db, queue.cluster, id, to)]);
@@ -64,7 +70,7 @@ async function load(db: Db, queue: QueueRef, from: number, to: number) {
 
 /** A queue's chart in at most `maxPoints`. Time in which nobody was watching is null; an idle queue is flat. */
 export async function readSeries(db: Db, queue: QueueRef, from: number, to: number, maxPoints: number): Promise<Series> {
-  const { samples, watches, finestSeconds } = await readTogether(db, (trx) => load(trx, queue, from, to));
+  const { samples, watches, finestSeconds } = await readTogether(db, (trx) => loadSamples(trx, queue, from, to));
   // Points sit on multiples of the step, so that a chart that moves with the clock keeps its shape.
   const stepMs = Math.max(1, Math.ceil((to - from) / Math.max(1, maxPoints - 1) / (finestSeconds * 1000))) * finestSeconds * 1000;
   const points = noSamples();

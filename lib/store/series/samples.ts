@@ -1,8 +1,8 @@
-import type { QueueView } from "@/lib/engine/views/queue-view";
+import type { MessageTotals, QueueView } from "@/lib/engine/views/queue-view";
 import { compress, expand } from "@/lib/store/rows/compression";
 import { forEachLine } from "@/lib/store/rows/tail";
 
-/** Stored by position: a new one goes at the end. */
+/** What charts show. */
 export const SIGNALS = [
   "ready",
   "unacked",
@@ -13,7 +13,33 @@ export const SIGNALS = [
   "ageLow",
   "ageHigh",
   "deadLettersPerSecond",
+  "waitMedianSeconds",
+  "waitP95Seconds",
+  "waitLongestSeconds",
+  "delayed",
+  "refusedPerSecond",
+  "lostPerSecond",
 ] as const;
+
+/** Running totals. Those that are nearly always 0 come last, where a line leaves them out. */
+export const TOTALS = [
+  "offered",
+  "acked",
+  "retried",
+  "deadLettered",
+  "uncounted",
+  "rejected",
+  "deliveryLimit",
+  "expired",
+  "pushedOut",
+  "refused",
+  "purged",
+  "unexplained",
+] as const satisfies (keyof MessageTotals)[];
+
+/** Stored by position: a new one goes at the end. Samples from 0.1.0 have only the first nine. */
+const COLUMNS = [...SIGNALS, ...TOTALS];
+const isTotal = (column: number): boolean => column >= SIGNALS.length;
 
 export type Values = (number | null)[];
 
@@ -23,7 +49,7 @@ export interface Samples {
   columns: Values[];
 }
 
-export const noSamples = (): Samples => ({ seconds: [], columns: SIGNALS.map(() => []) });
+export const noSamples = (): Samples => ({ seconds: [], columns: COLUMNS.map(() => []) });
 
 export function addSample({ seconds, columns }: Samples, second: number, values: Values): void {
   seconds.push(second);
@@ -32,7 +58,7 @@ export function addSample({ seconds, columns }: Samples, second: number, values:
 
 export const joinSamples = (runs: Samples[]): Samples => ({
   seconds: ([] as number[]).concat(...runs.map((run) => run.seconds)),
-  columns: SIGNALS.map((_, signal) => ([] as Values).concat(...runs.map((run) => run.columns[signal] ?? run.seconds.map(() => null)))),
+  columns: COLUMNS.map((_, signal) => ([] as Values).concat(...runs.map((run) => run.columns[signal] ?? run.seconds.map(() => null)))),
 });
 
 /** Estimates are good to three digits at best, and every further one takes room. */
@@ -43,12 +69,22 @@ function rounded(value: number | null | undefined): number | null {
   return Math.round(value * scale) / scale;
 }
 
+const tenths = (seconds: number | undefined): number | null => (seconds === undefined ? null : rounded(Math.round(seconds * 10) / 10));
+
 /** A queue's line in the tail. A queue that is gone has no view, and so unknown values from then on. */
 export function sampleLine(id: number, view: QueueView | null): string {
   if (!view) return `\n${id},[]`;
   const { ready, unacked, prefetchCeiling, inPerSecond, outPerSecond, oldestAge: age, deadLettersPerSecond } = view;
-  const estimates = [inPerSecond, outPerSecond, age?.seconds, age?.low, age?.high, deadLettersPerSecond].map(rounded);
-  return `\n${id},${JSON.stringify([ready, unacked, prefetchCeiling === "unlimited" ? null : prefetchCeiling, ...estimates])}`;
+  const { waitingTime: wait, delayed, refusedPerSecond, lostPerSecond, totals } = view;
+  const values = [
+    ...[ready, unacked, prefetchCeiling === "unlimited" ? null : prefetchCeiling],
+    ...[inPerSecond, outPerSecond, age?.seconds, age?.low, age?.high, deadLettersPerSecond].map(rounded),
+    ...[wait?.medianSeconds, wait?.p95Seconds, wait?.longestSeconds].map(tenths),
+    ...[delayed, rounded(refusedPerSecond), rounded(lostPerSecond)],
+    ...(totals ? TOTALS.map((name) => totals[name]) : []),
+  ];
+  while (isTotal(values.length - 2) && values.at(-1) === 0) values.pop();
+  return `\n${id},${JSON.stringify(values)}`;
 }
 
 const parseSample = (rest: string): Values => JSON.parse(rest.slice(1)) as Values;
@@ -66,12 +102,19 @@ export function samplesByQueue(rows: { at: number; lines: string }[]): Map<numbe
   return byQueue;
 }
 
+/** What only rises is stored as its steps, which compress far better. */
+const toSteps = (values: Values): Values => values.map((value, index) => (value === null ? null : value - (values[index - 1] ?? 0)));
+
+function fromSteps(steps: Values): Values {
+  let value: number | null = null;
+  return steps.map((step) => (value = step === null ? null : (value ?? 0) + step));
+}
+
 export function packSamples({ seconds, columns }: Samples): Uint8Array {
-  return compress(JSON.stringify([seconds.map((second, index) => second - (seconds[index - 1] ?? 0)), ...columns]));
+  return compress(JSON.stringify([toSteps(seconds), ...columns.map((values, column) => (isTotal(column) ? toSteps(values) : values))]));
 }
 
 export function unpackSamples(data: Uint8Array): Samples {
   const [gaps, ...columns] = JSON.parse(expand(data)) as [number[], ...Values[]];
-  let second = 0;
-  return { seconds: gaps.map((gap) => (second += gap)), columns };
+  return { seconds: fromSteps(gaps) as number[], columns: columns.map((values, column) => (isTotal(column) ? fromSteps(values) : values)) };
 }
