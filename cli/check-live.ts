@@ -37,10 +37,10 @@ function describe({ cluster, queues, consumers, channels, connections, topology 
   ];
 }
 
-/** Searching for a near name is dear, and past the first few nobody reads the advice. */
+/** Searching for a similar name is slow, so only the first few get a suggestion. */
 const MOST_SUGGESTIONS = 50;
 
-/** Mends the text before the first wildcard, from the starts of real names that end as it does. */
+/** Suggests a correction of the glob's prefix, taken from the prefixes of real queue names. */
 function nearestGlob(glob: string, queues: QueueKey[]): string | undefined {
   const start = literalPrefix(glob);
   const startOf = (name: string): string => name.slice(0, name.indexOf(start.slice(-1), start.length - 3) + 1 || start.length);

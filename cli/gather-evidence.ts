@@ -11,7 +11,7 @@ import { queueKey } from "@/lib/signals/queue-key";
 
 const latest = <Value>(part: Part<Value>, before: Value | null = null): Value | null => (part.status === "seen" ? part.value : before);
 
-/** Runs the engine on one cluster for a while, in memory, telling nobody. It gives up at once on a cluster that it has never seen. */
+/** Runs the engine on one cluster for a while, in memory and with no notifications. It gives up at once on a cluster that it has never seen. */
 export async function gatherEvidence(
   connection: ClusterConnection,
   config: Pick<Config, "policy" | "pollIntervalSeconds">,

@@ -65,7 +65,7 @@ export async function request({ url = "", token }: RemoteOptions, path: string, 
   }
 }
 
-/** A printable error for an answer that is not the one hoped for. */
+/** A printable error for an unexpected answer. */
 export async function refusal(response: Response): Promise<Error> {
   const { error } = ((await response.json().catch(() => null)) ?? {}) as { error?: unknown };
   const { origin } = new URL(response.url);

@@ -50,7 +50,7 @@ export async function acknowledgeIncident(
 ): Promise<Acknowledgement> {
   const asked = { ...checked(acknowledgementRequest, request), author: request.author };
   if (remote.url) return callApi(remote, "acknowledgements", "POST", asked);
-  const standing = await withLocalStore((db) => acknowledge(db, { ...asked, at: Date.now() }));
-  if (!standing) throw new Error("No such incident is open.");
-  return standing;
+  const inForce = await withLocalStore((db) => acknowledge(db, { ...asked, at: Date.now() }));
+  if (!inForce) throw new Error("No such incident is open.");
+  return inForce;
 }

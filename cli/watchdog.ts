@@ -4,15 +4,15 @@ import { type Worker, parentPort } from "node:worker_threads";
 const EVERY_MS = 5000;
 const MOST_MISSED = 12;
 
-/** The first says that the worker has started. */
-export function sendPulses(): void {
+/** The first message also signals that the worker has started. */
+export function sendKeepAlives(): void {
   if (!parentPort) return;
-  const beat = () => parentPort?.postMessage("pulse");
+  const beat = () => parentPort?.postMessage("alive");
   beat();
   setInterval(beat, EVERY_MS).unref();
 }
 
-/** Resolves once the pulses have stopped. It counts its own waits, not time, so a pause of the whole process is no hang. */
+/** Resolves once those messages have stopped. It counts its own waits, not time, so a pause of the whole process is no hang. */
 export function untilHung(thread: Worker, everyMs = EVERY_MS): Promise<void> {
   let missed = 0;
   thread.on("message", () => (missed = 0));

@@ -9,7 +9,7 @@ import { requireProgram } from "@/tests/support/programs";
 import { type Thump, startThump } from "@/tests/support/thump";
 import { startTraffic } from "@/tests/support/traffic/traffic";
 import { RECORDED_CLUSTER, playRecording, readTicks } from "./recorded";
-import { openShop, playMishaps } from "./shop";
+import { openShop, playFaults } from "./shop";
 import { startSlackPrinter } from "./slack-printer";
 
 const HOURS = 4;
@@ -45,7 +45,7 @@ async function playLive(env: Record<string, string>) {
   const thump = kept(await startThump({ web: true, config, env: { ...env, RABBITMQ_URL: broker.managementUrl } }));
   await present(
     thump,
-    playMishaps(traffic, shop, (news) => console.log(`\n(${news})`)),
+    playFaults(traffic, shop, (news) => console.log(`\n(${news})`)),
   );
 }
 

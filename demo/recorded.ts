@@ -10,21 +10,21 @@ import manifest from "@/package.json";
 /** What `thump export` wrote of a live demo, from its first poll. */
 const EXPORT = new URL("history.gz", import.meta.url);
 
-/** The cluster's name heads the dashboard, so it is what says there that none of this is live. */
+/** The cluster is named "recording", so that the dashboard shows that the data is not live. */
 export const RECORDED_CLUSTER = `clusters: [{ name: recording, url: "http://127.0.0.1:9" }]\n`;
 
 export async function readTicks(): Promise<Recorded[]> {
   const ticks: Recorded[] = [];
-  for await (const track of (await readExport(createReadStream(EXPORT), "The demo's recording")).tracks) {
-    for await (const stretch of track.stretches) ticks.push(...stretch);
+  for await (const ofCluster of (await readExport(createReadStream(EXPORT), "The demo's recording")).byCluster) {
+    for await (const stretch of ofCluster.stretches) ticks.push(...stretch);
   }
   return ticks;
 }
 
 /** The same poll as if it were made now. The snapshot and each of its parts has an `at`. */
 function movedToNow(snapshot: Snapshot, cluster: string): Snapshot {
-  const shift = Date.now() - snapshot.at;
-  return { ...JSON.parse(JSON.stringify(snapshot), (key, value) => (key === "at" ? value + shift : value)), cluster };
+  const byMs = Date.now() - snapshot.at;
+  return { ...JSON.parse(JSON.stringify(snapshot), (key, value) => (key === "at" ? value + byMs : value)), cluster };
 }
 
 /** Runs the real worker in this process, and hands it one recorded snapshot for each poll. */

@@ -3,7 +3,7 @@ import { seededRandom } from "@/tests/support/traffic/random";
 import type { Traffic } from "@/tests/support/traffic/traffic";
 
 /** Something that goes wrong for a while. */
-interface Mishap {
+interface Fault {
   says: string;
   seconds: number;
   begin(): unknown;
@@ -12,8 +12,8 @@ interface Mishap {
 
 const FIRST_MISHAP_SECONDS = 25;
 
-async function service(queue: TrafficQueue, perSecond: number, consumers: number, habits = {}) {
-  const worker = { prefetch: 20, workMs: (1000 * consumers * 0.65) / perSecond, ...habits };
+async function service(queue: TrafficQueue, perSecond: number, consumers: number, behaviour = {}) {
+  const worker = { prefetch: 20, workMs: (1000 * consumers * 0.65) / perSecond, ...behaviour };
   return { queue, perSecond, worker, workers: await queue.consumers(consumers, worker), api: await queue.publisher({ perSecond }) };
 }
 
@@ -47,7 +47,7 @@ export async function openShop(traffic: Traffic) {
 
 type Shop = Awaited<ReturnType<typeof openShop>>;
 
-function mishaps(traffic: Traffic, { orders, payments, emails, search, stock, images, failedPayments }: Shop): Mishap[] {
+function faults(traffic: Traffic, { orders, payments, emails, search, stock, images, failedPayments }: Shop): Fault[] {
   const each = (app: Service, act: (worker: Service["workers"][number]) => unknown) => () => Promise.all(app.workers.map(act));
   async function catchUp(app: Service) {
     const extra = await app.queue.consumers(3 * app.workers.length, app.worker);
@@ -98,15 +98,15 @@ function mishaps(traffic: Traffic, { orders, payments, emails, search, stock, im
 }
 
 /** Lets one thing after another go wrong and be mended, a few at a time, until the traffic is stopped. */
-export function playMishaps(traffic: Traffic, shop: Shop, tell: (news: string) => void) {
+export function playFaults(traffic: Traffic, shop: Shop, report: (news: string) => void) {
   const random = seededRandom("demo");
-  const playing = mishaps(traffic, shop).map(async (mishap, turn) => {
+  const playing = faults(traffic, shop).map(async (fault, turn) => {
     await traffic.wait(FIRST_MISHAP_SECONDS + turn ** 1.5 * 35);
     for (;;) {
-      tell(mishap.says);
-      await mishap.begin();
-      await traffic.wait(mishap.seconds);
-      await mishap.end();
+      report(fault.says);
+      await fault.begin();
+      await traffic.wait(fault.seconds);
+      await fault.end();
       await traffic.wait(random.between(300, 600));
     }
   });

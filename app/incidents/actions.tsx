@@ -10,7 +10,7 @@ import { useSend } from "@/app/ui/live";
 const AcknowledgeDialog = dynamic(async () => (await import("./dialogs")).AcknowledgeDialog, { ssr: false });
 const SilenceDialog = dynamic(async () => (await import("./dialogs")).SilenceDialog, { ssr: false });
 
-/** Acknowledging takes one press once Thump knows who is pressing. */
+/** Acknowledging takes one click once Thump knows the user's name. */
 export function IncidentActions({ incident, primary }: { incident: IncidentItem; primary?: boolean }) {
   const [dialog, setDialog] = useState<"acknowledge" | "silence" | null>(null);
   const { author } = useAuthor();

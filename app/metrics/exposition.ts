@@ -8,7 +8,7 @@ import { expose } from "./family";
 import { CLUSTER_FAMILIES, INCIDENT_FAMILIES, RECEIVER_FAMILIES, WORKER_FAMILIES } from "./health";
 import { QUEUE_FAMILIES } from "./queues";
 
-/** The store keeps its last figures for ever. Those that no worker is renewing are left out, so that nobody scales or alerts on them. */
+/** The store keeps the last figures indefinitely. Those that no worker is updating are left out, so that nobody scales or alerts on them. */
 export async function readExposition(db: Db, status: Status): Promise<string> {
   const { now, worker } = status;
   const isRecent = (at: number | null) => isTicking(worker && { ...worker, tickedAt: at ?? 0 }, now);

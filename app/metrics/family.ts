@@ -12,7 +12,7 @@ export interface Series<Source> {
   source: Source;
 }
 
-/** Prometheus's text. Each family has a registry of its own, so that a large estate's series are never all held at once. */
+/** Prometheus's text. Each family has a registry of its own, so that a large cluster's series are never all held at once. */
 export async function expose<Source>(families: Family<Source>[], series: Series<Source>[]): Promise<string> {
   let text = "";
   for (const { name, help, value } of families) {

@@ -5,7 +5,7 @@ import { amount, count, duration, percent, rate } from "@/lib/text/quantities";
 
 /** A forecast reaches this share of the chart's width into the future. */
 const FORECAST_SHARE = 0.2;
-/** The present rate says nothing of the hours after it. */
+/** The forecast is capped, since the present rate does not predict hours ahead. */
 const LONGEST_FORECAST_MS = 3_600_000;
 const FORECAST_POINTS = 12;
 /** The newest points may still be on their way from the worker. */

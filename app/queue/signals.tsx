@@ -40,7 +40,7 @@ function Signal({ view, rule }: { view: QueueView; rule: CoreRule }) {
   const thresholds = (["warning", "critical"] as const)
     .filter((level) => gauge[level] !== null)
     .map((level) => `${level} at ${known(gauge[level], UNIT_WORDS[gauge.unit])}`);
-  // A signal with nothing to measure is not thereby healthy.
+  // A signal with no value is shown as unknown, not as healthy.
   const state = gauge.state === "ok" && gauge.value === null ? "off" : gauge.state;
   return (
     <div className="flex min-w-0 flex-col gap-1 bg-surface px-4 py-3">

@@ -68,7 +68,7 @@ interface Props {
   config: string;
   since: string;
   threshold: string;
-  /** Null until it has been moved. What fired as things stand is fetched meanwhile. */
+  /** Null until the threshold has been moved. The replay of the running config is fetched meanwhile. */
   value: string | null;
 }
 

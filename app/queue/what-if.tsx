@@ -74,7 +74,7 @@ export function WhatIf({ cluster, vhost, name }: QueueRef) {
   const config = useStatus().status?.config;
   const [isInUse, setInUse] = useState(false);
 
-  // A queue that has a page is not missing.
+  // A queue that can be shown here exists, so `queue-missing` does not apply.
   const movable = rules.filter(({ id }) => id !== "queue-missing");
   const settings = new Map<string, EffectiveSetting>(
     movable.flatMap(({ id, settings }) => settings.map((setting) => [`${id}.${setting.key}`, setting])),

@@ -7,7 +7,7 @@ const PATIENCE_MS = 10_000;
 
 const WORST_FIRST = ["critical", "warning", "unknown", "ok"] as const;
 
-/** What every page knows: the state of all clusters together, and whether that is still to be believed. */
+/** What every page knows: the state of all clusters together, and whether that is still current. */
 export function useStatus() {
   const query = useLive<Status>("status", {}, { deadlineMs: PATIENCE_MS, whileHidden: true });
   const status = query.data;

@@ -18,7 +18,7 @@ export function ageWords({ seconds, high, source }: OldestAge): string {
   return mark + duration(whole);
 }
 
-/** Zero and unknown recede, so that the eye finds the rest. */
+/** Zero and unknown are dimmed, so that other values stand out. */
 export function Figure({ value, word = count }: { value: number | null | undefined; word?: (value: number) => string }) {
   return <span className={value ? undefined : "text-muted"}>{known(value, word)}</span>;
 }

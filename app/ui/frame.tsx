@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { TabTitle } from "@/app/shell/tab";
 
 interface PageProps {
-  /** The tab's too. */
+  /** Also the browser tab's title. */
   title: string;
   /** Before the title. */
   icon?: ReactNode;

@@ -41,7 +41,7 @@ interface LiveOptions {
   /** False asks once. */
   refreshMs?: number | false;
   deadlineMs?: number;
-  /** Goes on refreshing in a tab that is out of sight. */
+  /** Goes on refreshing in a hidden tab. */
   whileHidden?: boolean;
 }
 

@@ -70,7 +70,7 @@ export const STATES: Record<State, { label: string; text: string; tint: string; 
 
 const IsStale = createContext(false);
 
-/** Old news is never green: within it, whatever was healthy shows as unknown. */
+/** Marks its content as stale, so that whatever was healthy shows as unknown. */
 export function Stale({ when, children }: { when: boolean; children: ReactNode }) {
   const stale = useIsStale() || when;
   return (

@@ -13,7 +13,7 @@ import type { Db } from "@/lib/store/database";
 import { queueId } from "@/lib/store/rows/ids";
 import { readQueues } from "@/lib/store/views/queues";
 
-/** A file that people will read to its end. */
+/** Keeps the generated config short enough to read. */
 const MOST_ENTRIES = 20;
 
 async function liveQueues(): Promise<QueueView[]> {

@@ -48,7 +48,7 @@ async function sourceOf(path: string | undefined, options: Options): Promise<Sou
   return path ? { since, until, cluster, file } : { file };
 }
 
-/** This very file runs there, which halves the wait. */
+/** Runs one of the two replays in a thread that loads this file, which halves the wait. */
 async function replayInThread(source: Source, { from, to }: History, policy: Policy): Promise<Replayed> {
   const fixed = { ...source, since: new Date(from).toISOString(), until: new Date(to).toISOString() };
   const [replayed] = await once(new Worker(new URL(import.meta.url), { workerData: { replay: { source: fixed, policy } } }), "message");

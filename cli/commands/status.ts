@@ -8,7 +8,7 @@ import { isTicking, readWorker } from "@/lib/store/worker/status";
 import { duration, plural } from "@/lib/text/quantities";
 
 interface Status {
-  /** False while the worker does not tick, when the incidents are old news. */
+  /** False while the worker does not tick, when the incidents may be out of date. */
   watching: boolean;
   total: number;
   items: Incident[];

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { createLog } from "@/alerts/log";
 import { startWorker } from "@/alerts/worker";
-import { sendPulses } from "@/cli/watchdog";
+import { sendKeepAlives } from "@/cli/watchdog";
 import { onOrder, untilStopped } from "@/cli/signals";
 import manifest from "@/package.json";
 
@@ -9,7 +9,7 @@ export const command = new Command("worker").description("Poll the brokers and s
   const stopped = untilStopped();
   const worker = await startWorker(process.env, createLog(process.env), manifest.version);
   onOrder("reload", worker.reload);
-  sendPulses();
+  sendKeepAlives();
   await stopped;
   await worker.stop();
   process.exit(0);

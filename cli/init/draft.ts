@@ -1,4 +1,4 @@
-/** Words a first config. A number is switched on only where the broker or history bears it out; a guess is left commented out. */
+/** Writes a first config. A threshold is set only where the broker or history supports it; a guess is left commented out. */
 import { printable } from "@/cli/terminal";
 import { writeQuantity } from "@/lib/config/quantity";
 import type { Unit } from "@/lib/config/setting";
@@ -16,7 +16,7 @@ interface Proposal {
   guess?: boolean;
 }
 
-/** Less would miss a nightly batch. */
+/** Less history than this would miss a nightly batch. */
 const ENOUGH_HISTORY_SECONDS = 86_400;
 const MARGIN = 3;
 
@@ -96,7 +96,7 @@ export function draftConfig(views: QueueView[], groups: Group[], pasts: Map<Grou
     "# Every key is optional: what is not set here has a default, or is learned for each queue.",
     "# After an edit, `thump check` finds mistakes and `thump replay` shows what would have fired.",
     "",
-    "# The broker is the one at RABBITMQ_URL, and SLACK_WEBHOOK_URL or THUMP_WEBHOOK_URL is told of incidents.",
+    "# The broker is the one at RABBITMQ_URL, and SLACK_WEBHOOK_URL or THUMP_WEBHOOK_URL is notified of incidents.",
     '# For more of either, add `clusters:` and `receivers:`. Keep secrets in variables, as in "${NAME}".',
     "",
     "# The busiest work queues. Every entry that matches applies; later ones win.",

@@ -2,7 +2,7 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 import { type Span, lastWeek } from "@/lib/replay/span";
 import { type Db, readTogether } from "@/lib/store/db";
 import { queueId } from "@/lib/store/rows/ids";
-import { type Trouble, troublesOf } from "@/lib/store/alerting/incidents";
+import { type IncidentSpan, incidentSpansOf } from "@/lib/store/alerting/incidents";
 import { type Watch, sampleReader } from "@/lib/store/series/read";
 import { SIGNALS, type Samples } from "@/lib/store/series/samples";
 import type { Group } from "./groups";
@@ -15,13 +15,13 @@ export interface Past {
   longestWaitSeconds: number;
 }
 
-/** The time for which one sample held. */
+/** The time from one sample to the next. */
 interface Stretch extends Span {
   ageSeconds: number | null;
   troubled: boolean;
 }
 
-function stretchesOf({ seconds, columns }: Samples, troubles: Trouble[], week: Span): Stretch[] {
+function stretchesOf({ seconds, columns }: Samples, troubles: IncidentSpan[], week: Span): Stretch[] {
   const ages = columns[SIGNALS.indexOf("ageSeconds")] ?? [];
   const stretches = seconds.map((second, index): Stretch => {
     const [from, to] = [Math.max(week.from, second * 1000), Math.min(week.to, (seconds[index + 1] ?? Infinity) * 1000)];
@@ -60,13 +60,13 @@ function pastIn(stretches: Stretch[], watches: Watch[]): Past {
 
 async function pastReader(db: Db, cluster: string, week: Span): Promise<(id: number) => Promise<Past>> {
   const { watches, samplesOf } = await sampleReader(db, cluster, week.from, week.to);
-  const troubles = await troublesOf(db, { cluster, ...week });
+  const troubles = await incidentSpansOf(db, { cluster, ...week });
   return async (id) => pastIn(stretchesOf(await samplesOf(id), troubles.get(id) ?? [], week), watches);
 }
 
 const hadMessages = ({ queue, ready }: QueueView): boolean => queue.counters.publish !== null || Boolean(ready);
 
-/** Queues that have never had a message say nothing either way, and a group of only those is left out. */
+/** Queues that have never had a message are ignored, and so is a group that has only those. */
 export function pastsOf(db: Db, groups: Group[]): Promise<Map<Group, Past>> {
   return readTogether(db, async (trx) => {
     const pasts = new Map<Group, Past>();

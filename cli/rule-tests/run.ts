@@ -20,7 +20,7 @@ const fits = ({ queue, rule, severity }: Wanted, alert: Alert): boolean =>
 const named = ({ queue, rule, severity }: Wanted): string => [severity, rule ?? "alert", queue && `on ${queue}`].filter(Boolean).join(" ");
 
 /** Each wanted alert must fire, and each that fires must be wanted. */
-function disappointments({ rule: rules, alerts, told }: Expectation, firing: Alert[], heard: Set<string>): string[] {
+function unmetExpectations({ rule: rules, alerts, told }: Expectation, firing: Alert[], heard: Set<string>): string[] {
   const considered = firing.filter(({ rule }) => rules?.includes(rule) ?? true);
   const absent = alerts?.filter((wanted) => !considered.some((alert) => fits(wanted, alert))) ?? [];
   const unwanted = considered.filter((alert) => alerts && !alerts.some((wanted) => fits(wanted, alert)));
@@ -63,11 +63,11 @@ export function runTest(test: RuleTest, node: Located, config: Pick<Config, "pol
     const { incidents, messages } = stepUnder(policy, state, { snapshot, now: snapshot.at });
     for (const message of messages) if (messageOutcome(message)) heard.add(message.receiver);
     const firing = incidents.flatMap(({ alerts }) => alerts.filter(({ ended }) => !ended));
-    // What a poll finds stands until the next.
+    // A poll's result applies until the next poll.
     const nextPoll = seconds + config.pollIntervalSeconds;
     for (const [expectation, origin] of open) {
       if (expectation.at >= nextPoll) continue;
-      const found = disappointments(expectation, firing, heard);
+      const found = unmetExpectations(expectation, firing, heard);
       failures.push(...found.map((message) => ({ origin, message: `at ${writeQuantity("duration", seconds)}, ${message}` })));
       if (found.length > 0 || (expectation.until ?? expectation.at) < nextPoll) open.delete(expectation);
     }

@@ -12,7 +12,7 @@ const peerOf = (headers: Headers): string => headers.get(PEER_HEADER) ?? "";
 
 export const cameThroughProxy = (access: Access, headers: Headers): boolean => isTrustedProxy(access, peerOf(headers));
 
-/** The nearest hop that is not a trusted proxy: anything before it is the client's own word. */
+/** The nearest hop that is not a trusted proxy: the client can forge anything before it. */
 export function clientAddress(access: Access, headers: Headers): string {
   const hops = [...(headers.get("x-forwarded-for")?.split(",") ?? []), peerOf(headers)].map((hop) => hop.trim());
   return hops.findLast((hop) => !isTrustedProxy(access, hop)) ?? peerOf(headers);

@@ -5,7 +5,7 @@ export const SESSION_COOKIE = "thump_session";
 export const SESSION_SECONDS = 30 * 86_400;
 
 interface Session {
-  /** What signing out ends it by. */
+  /** Signing out stores this id as ended. */
   id: string;
   name: string;
 }

@@ -24,7 +24,7 @@ export interface Check {
   title: string;
   why: string;
   fix: string;
-  /** What it cannot do without, beside the queues. */
+  /** The parts of a snapshot that the check needs, beside the queues. */
   needs: PartName[];
   find(audited: AuditedCluster): Occurrence[];
 }

@@ -17,7 +17,7 @@ export interface Evidence {
   topology: Topology | null;
 }
 
-/** All that an audit goes by. */
+/** The input of an audit. */
 export interface AuditInput {
   clusters: Evidence[];
   policy: Policy;

@@ -127,7 +127,7 @@ export function fillFromQueue(measurements: Measurements, typed: Texts): Filling
   };
 }
 
-/** What was typed wins, even when it is nothing. */
+/** A typed value overrides a measured one, even when it is empty. */
 export function textsOf(filling: Filling, typed: Texts): Texts {
   return { ...Object.fromEntries(Object.entries(filling).map(([name, filled]) => [name, filled?.text])), ...typed };
 }

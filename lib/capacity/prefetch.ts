@@ -1,6 +1,6 @@
 import { roundUp, tidy } from "./rounding";
 
-/** One consumer, and the line between it and the broker. */
+/** One consumer, and its network link to the broker. */
 export interface Worker {
   workSeconds: number;
   roundTripSeconds: number;

@@ -1,4 +1,4 @@
-/** Drops the dust of binary fractions: 100 a second at 0.07 s each is 7 workers, not a hair over. */
+/** Rounds away floating-point error: 100 a second at 0.07 s each is exactly 7 workers. */
 export const tidy = (value: number): number => Number(value.toPrecision(12));
 
 export const roundUp = (value: number): number => Math.ceil(tidy(value));

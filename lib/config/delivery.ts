@@ -21,18 +21,18 @@ const receivers = z.union([z.array(z.string()), z.string()]).transform((names) =
 
 const route = z.strictObject({
   match: alertMatch.default({}).describe("The alerts that take this route; all of them if left out."),
-  to: receivers.describe("The receivers to tell. An empty list tells nobody."),
+  to: receivers.describe("The receivers to notify. An empty list notifies nobody."),
   remind: quantityOrOff("duration")
     .refine((seconds) => seconds === null || seconds > 0, "must be longer than 0 s; write `off` for no reminders")
     .default(DEFAULT_REMINDER_SECONDS)
-    .describe("How often to tell them again while nobody has acknowledged."),
+    .describe("How often to notify them again while nobody has acknowledged."),
   escalate: z
     .strictObject({
       after: duration.describe("How long the incident may go unacknowledged."),
-      to: receivers.describe("The receivers to tell then."),
+      to: receivers.describe("The receivers to notify then."),
     })
     .optional()
-    .describe("Who else to tell when nobody acknowledges in time."),
+    .describe("Who else to notify when nobody acknowledges in time."),
   final: toggle.default(false).describe("Whether an alert that matches skips the routes below."),
 });
 
@@ -81,7 +81,7 @@ const maintenanceWindow = z
 
 /** The top-level keys that say who is notified, and when. None of them may hold a secret. */
 export const deliveryKeys = {
-  routes: z.array(route).default([]).describe("Who is told of what. Every route that matches applies."),
+  routes: z.array(route).default([]).describe("Who is notified of what. Every route that matches applies."),
   maintenance: z.array(maintenanceWindow).default([]).describe("Times, week after week, at which alerts are kept quiet."),
 };
 

@@ -1,4 +1,4 @@
-/** Contradictions between an entry and the general rules below it. They do not stop a load, so only `thump check` tells of them. */
+/** Contradictions between an entry and the general rules below it. They do not stop a load, so only `thump check` reports them. */
 import type { Policy, RuleOverrides } from "./policy";
 import { type ConfigProblem, place } from "./problem";
 import { writeQuantity } from "./quantity";

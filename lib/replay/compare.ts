@@ -18,7 +18,7 @@ interface Likeness<Item> {
   fit?(before: Item, after: Item): boolean;
 }
 
-/** From after to before. Each likeness pairs what the stricter ones before it left over. */
+/** From after to before. Each test of likeness pairs the items that the stricter tests before it left unpaired. */
 function pairUp<Item>(before: Item[], after: Item[], likenesses: Likeness<Item>[]): Map<Item, Item> {
   const pairs = new Map<Item, Item>();
   const free = new Set(before);

@@ -11,7 +11,7 @@ import { upgradePolicy } from "@/lib/engine/upgrade/notification-log";
 import { decodeTicks } from "@/lib/store/history/decoder";
 import { Encoder } from "@/lib/store/history/encoder";
 import type { Recorded } from "@/lib/store/history/format";
-import { type History, type Track, chosenClusters } from "./history";
+import { type History, type ClusterHistory, chosenClusters } from "./history";
 import { HistoryError, type TypedSpan, readSpan } from "./span";
 import { inSpan } from "./stepping";
 
@@ -20,18 +20,18 @@ const VERSION = 2;
 const RUN_CHARACTERS = 4_000_000;
 const LONGEST_LINE = 400_000_000;
 
-type Header = Omit<History, "tracks"> & { format: string; version: number };
-type Opening = Omit<Track, "stretches">;
+type Header = Omit<History, "byCluster"> & { format: string; version: number };
+type Opening = Omit<ClusterHistory, "stretches">;
 
 async function* lines(history: History): AsyncGenerator<string> {
   const { from, to, policy, clusters } = history;
   const line = (value: Header | Opening | string[]): string => `${JSON.stringify(value)}\n`;
   yield line({ format: FORMAT, version: VERSION, from, to, policy, clusters });
-  for await (const track of history.tracks) {
+  for await (const ofCluster of history.byCluster) {
     let run: { encoder: Encoder; ticks: string[]; characters: number } | undefined;
-    for await (const stretch of track.stretches) {
-      for (const recorded of inSpan(history, track, stretch)) {
-        if (!run) yield line({ cluster: track.cluster, state: track.state });
+    for await (const stretch of ofCluster.stretches) {
+      for (const recorded of inSpan(history, ofCluster, stretch)) {
+        if (!run) yield line({ cluster: ofCluster.cluster, state: ofCluster.state });
         if (!run || run.characters > RUN_CHARACTERS) {
           if (run) yield line(run.ticks);
           run = { encoder: new Encoder(), ticks: [], characters: 0 };
@@ -82,7 +82,7 @@ export async function readExport(bytes: Readable, called: string): Promise<Histo
   async function* stretches(): AsyncGenerator<Iterable<Recorded>> {
     for (; Array.isArray(ahead); ahead = await next()) yield decodeTicks(ahead as string[]);
   }
-  async function* tracks(): AsyncGenerator<Track> {
+  async function* byCluster(): AsyncGenerator<ClusterHistory> {
     while (ahead) {
       const opening = ahead as Opening;
       ahead = await next();
@@ -90,13 +90,13 @@ export async function readExport(bytes: Readable, called: string): Promise<Histo
       while (Array.isArray(ahead)) ahead = await next();
     }
   }
-  return { ...header, policy: upgradePolicy(header.policy), tracks: tracks() };
+  return { ...header, policy: upgradePolicy(header.policy), byCluster: byCluster() };
 }
 
 /** Part of an export. Durations count back from its end. */
 export function narrowExport(history: History, { cluster, ...span }: TypedSpan & { cluster?: string }): History {
-  async function* tracks(): AsyncGenerator<Track> {
-    for await (const track of history.tracks) if (cluster === undefined || track.cluster === cluster) yield track;
+  async function* byCluster(): AsyncGenerator<ClusterHistory> {
+    for await (const ofCluster of history.byCluster) if (cluster === undefined || ofCluster.cluster === cluster) yield ofCluster;
   }
-  return { ...history, ...readSpan(span, history), clusters: chosenClusters(history.clusters, cluster), tracks: tracks() };
+  return { ...history, ...readSpan(span, history), clusters: chosenClusters(history.clusters, cluster), byCluster: byCluster() };
 }

@@ -10,20 +10,20 @@ import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { HistoryError, type Span, clockTime } from "./span";
 
 /** What the engine was given for one cluster. */
-export interface Track {
+export interface ClusterHistory {
   cluster: string;
   /** The engine's state before the first tick. */
   state: EngineState;
   stretches: AsyncIterable<Iterable<Recorded>>;
 }
 
-/** A span of history, from the store or from an export. It can be read once, a track at a time. */
+/** A span of history, from the store or from an export. It can be read once, a cluster at a time. */
 export interface History extends Span {
   /** The config that was running. */
   policy: Policy;
   clusters: string[];
-  /** A track may start before `from`, at a checkpoint. */
-  tracks: AsyncIterable<Track>;
+  /** Each may start before `from`, at a checkpoint. */
+  byCluster: AsyncIterable<ClusterHistory>;
 }
 
 export function chosenClusters(known: string[], cluster: string | undefined): string[] {
@@ -42,11 +42,11 @@ export async function storedHistory(db: Db, span: Span, cluster?: string, narrow
   if (to < span.from) throw new HistoryError(`Thump has no history in that span: it last polled at ${clockTime(to)} UTC.`);
   const clusters = chosenClusters(known, cluster);
 
-  async function* tracks(): AsyncGenerator<Track> {
+  async function* byCluster(): AsyncGenerator<ClusterHistory> {
     for (const name of clusters) {
       const checkpoint = await readCheckpoint(db, name, span.from);
       if (checkpoint) yield { cluster: name, state: checkpoint.state, stretches: readStretches(db, name, checkpoint.at, to, narrowing) };
     }
   }
-  return { from: span.from, to, policy: loaded.policy, clusters, tracks: tracks() };
+  return { from: span.from, to, policy: loaded.policy, clusters, byCluster: byCluster() };
 }

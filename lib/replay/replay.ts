@@ -11,35 +11,35 @@ export interface Replayed extends Span, Outcome {
   polls: number;
 }
 
-/** So that Ctrl-C is heard, and progress shown. */
-const BREATHE_EVERY_MS = 25;
-const LOOK_UP_EVERY_POLLS = 8;
+/** How often the replay yields, so that Ctrl-C is handled and progress shown. */
+const YIELD_EVERY_MS = 25;
+const CHECK_TIME_EVERY_POLLS = 8;
 
 /** Steps the engine through the history as if `policy` had been loaded at the start of the span. `onProgress` is given the share done. */
 export async function replay(history: History, policy: Policy, onProgress?: (share: number) => void): Promise<Replayed> {
   const replayed: Replayed = { from: Infinity, to: 0, polls: 0, incidents: [], messages: [] };
-  let breathedAt = performance.now();
-  for await (const track of history.tracks) {
+  let yieldedAt = performance.now();
+  for await (const ofCluster of history.byCluster) {
     let open: Incident[] = [];
     let startedAt: number | undefined;
-    for await (const stretch of track.stretches) {
-      for (const recorded of inSpan(history, track, stretch)) {
+    for await (const stretch of ofCluster.stretches) {
+      for (const recorded of inSpan(history, ofCluster, stretch)) {
         const { now } = recorded;
-        const { events, incidents, messages } = stepUnder(policy, track.state, recorded);
+        const { events, incidents, messages } = stepUnder(policy, ofCluster.state, recorded);
         for (const { kind, incident } of events) if (kind === "ended") replayed.incidents.push(incidentOutcome(incident));
         for (const message of messages) {
-          const told = messageOutcome(message);
-          if (told) replayed.messages.push(told);
+          const notified = messageOutcome(message);
+          if (notified) replayed.messages.push(notified);
         }
         open = incidents;
         replayed.from = Math.min(replayed.from, (startedAt ??= now));
         replayed.to = Math.max(replayed.to, now);
-        if (++replayed.polls % LOOK_UP_EVERY_POLLS !== 0 || performance.now() - breathedAt < BREATHE_EVERY_MS) continue;
+        if (++replayed.polls % CHECK_TIME_EVERY_POLLS !== 0 || performance.now() - yieldedAt < YIELD_EVERY_MS) continue;
         onProgress?.(
-          (history.clusters.indexOf(track.cluster) + (now - startedAt) / (history.to - startedAt + 1)) / history.clusters.length,
+          (history.clusters.indexOf(ofCluster.cluster) + (now - startedAt) / (history.to - startedAt + 1)) / history.clusters.length,
         );
         await setImmediate();
-        breathedAt = performance.now();
+        yieldedAt = performance.now();
       }
     }
     for (const incident of open) replayed.incidents.push(incidentOutcome(incident));

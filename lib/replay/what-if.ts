@@ -48,7 +48,7 @@ export async function whatIf(db: Db, { queue, span, entry }: Question): Promise<
   const history = await storedHistory(db, span, cluster, { only, withoutCluster: true });
   const policy = entry ? { ...history.policy, queues: [...history.policy.queues, entry] } : history.policy;
   const found: Found = { from: Infinity, to: 0, incidents: [] };
-  for await (const { state, stretches } of history.tracks) {
+  for await (const { state, stretches } of history.byCluster) {
     narrowState(state, only);
     for await (const stretch of stretches) stepThrough(stretch, state, history, policy, found);
     found.incidents.push(...state.alertState.incidents.map(incidentOutcome));

@@ -1,10 +1,10 @@
-/** Words a difference for the terminal, a pull request and the queue page alike. */
+/** Describes a difference for the terminal, a pull request and the queue page alike. */
 import { alertKey } from "@/lib/engine/incidents/incident";
 import { count, duration, list } from "@/lib/text/quantities";
 import { type Change, itemOf } from "./compare";
 import type { AlertOutcome, IncidentOutcome, MessageOutcome } from "./outcome";
 
-const shift = (before: number, after: number): string =>
+const timeDifference = (before: number, after: number): string =>
   `${duration(Math.abs(after - before) / 1000)} ${after < before ? "earlier" : "later"}`;
 
 const rulesOf = (alerts: AlertOutcome[]): string => list([...new Set(alerts.map(({ rule }) => rule))]);
@@ -22,7 +22,7 @@ function alertChanges(before: IncidentOutcome, after: IncidentOutcome): string[]
   const retuned = after.alerts.flatMap((alert) => {
     const was = earlier?.get(keyOf(alert));
     if (!was || before.openedAt !== after.openedAt) return [];
-    if (was.firedAt !== alert.firedAt) return `${alert.rule} fires ${shift(was.firedAt, alert.firedAt)}`;
+    if (was.firedAt !== alert.firedAt) return `${alert.rule} fires ${timeDifference(was.firedAt, alert.firedAt)}`;
     return was.endedAt === alert.endedAt || before.endedAt !== after.endedAt ? [] : `${alert.rule} ends at another time`;
   });
   return [
@@ -35,9 +35,10 @@ function alertChanges(before: IncidentOutcome, after: IncidentOutcome): string[]
 export function incidentDetail(change: Change<IncidentOutcome>): string {
   const { before, after } = change;
   if (!before || !after) return `${rulesOf(itemOf(change).alerts)}, ${lasting(itemOf(change))}`;
-  const ending = before.endedAt === null || after.endedAt === null ? lasting(after) : `ends ${shift(before.endedAt, after.endedAt)}`;
+  const ending =
+    before.endedAt === null || after.endedAt === null ? lasting(after) : `ends ${timeDifference(before.endedAt, after.endedAt)}`;
   const parts = [
-    before.openedAt !== after.openedAt && `opens ${shift(before.openedAt, after.openedAt)}`,
+    before.openedAt !== after.openedAt && `opens ${timeDifference(before.openedAt, after.openedAt)}`,
     before.endedAt !== after.endedAt && ending,
     before.severity !== after.severity && `was ${before.severity}`,
     before.quiet !== after.quiet && (after.quiet ? "pages nobody" : "now pages"),
@@ -52,7 +53,7 @@ export function messageDetail(change: Change<MessageOutcome>): string {
   const parts = [
     `to ${receiver}: ${reason}`,
     incidents.length > 1 && `a digest of ${count(incidents.length)}`,
-    before && after && before.at !== after.at && shift(before.at, after.at),
+    before && after && before.at !== after.at && timeDifference(before.at, after.at),
     before && after && before.severity !== after.severity && `was ${before.severity}`,
   ];
   return parts.filter(Boolean).join(", ");

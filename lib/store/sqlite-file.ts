@@ -29,7 +29,7 @@ export function isDamage(error: unknown): boolean {
 /** Why a new file took the old one's place. */
 export type Replacement = { why: "deleted" } | { why: "damaged"; keptAs: string };
 
-/** A worker's hold on its SQLite store. If the file is deleted or damaged, it starts a new one with all that can still be read. */
+/** A worker's connection to its SQLite store, and its lock. If the file is deleted or damaged, it starts a new one with all that can still be read. */
 export class SqliteFile {
   private open: { db: Db; identity: string | null } | null = null;
   private lock: { release(): void; identity: string | null } | null = null;

@@ -42,7 +42,7 @@ test("deleted history stops counting towards the cap at once, before any vacuum"
   await using store = await temporaryStore();
   await store.db
     .insertInto("history_chunks")
-    .values({ span: 1, first_tick: 0, track: 0, data: new Uint8Array(100_000) })
+    .values({ span: 1, first_tick: 0, column_id: 0, data: new Uint8Array(100_000) })
     .execute();
   expect(await usedBytes(store.db)).toBeGreaterThan(100_000);
   await store.db.deleteFrom("history_chunks").execute();

@@ -1,11 +1,11 @@
 import { Dot, Send, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Happening } from "@/app/api/v1/incidents/[id]/detail";
+import type { TimelineItem } from "@/app/api/v1/incidents/[id]/detail";
 import { Moment } from "@/app/ui/figures";
 import { Panel } from "@/app/ui/frame";
 import { StateIcon } from "@/app/ui/state";
 
-const MARKS: Record<Happening["kind"], ReactNode> = {
+const MARKS: Record<TimelineItem["kind"], ReactNode> = {
   critical: <StateIcon state="critical" />,
   warning: <StateIcon state="warning" />,
   recovered: <StateIcon state="ok" labelled={false} />,
@@ -15,10 +15,10 @@ const MARKS: Record<Happening["kind"], ReactNode> = {
   sent: <Send className="size-3.5" />,
 };
 
-export function Timeline({ timeline }: { timeline: Happening[] }) {
-  const told = timeline.some(({ kind }) => kind === "sent" || kind === "unsent");
+export function Timeline({ timeline }: { timeline: TimelineItem[] }) {
+  const notified = timeline.some(({ kind }) => kind === "sent" || kind === "unsent");
   return (
-    <Panel title="Timeline" note={!told && "No receiver has been told"}>
+    <Panel title="Timeline" note={!notified && "No receiver has been notified"}>
       <ol>
         {timeline.map(({ at, kind, text, detail }, index) => (
           <li key={index} className="group relative flex gap-3 pb-3 last:pb-0">

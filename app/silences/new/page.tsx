@@ -11,7 +11,7 @@ export default function NewSilence() {
   const [match, setMatch] = useQueryStates(MATCH);
   const router = useRouter();
   return (
-    <Page title="New silence" lead="Nobody is told of what it matches. What is still wrong when it ends is sent then.">
+    <Page title="New silence" lead="Nobody is notified of what it matches. What is still wrong when it ends is sent then.">
       <div className="max-w-2xl rounded-lg border bg-surface p-4">
         <SilenceForm match={match} onMatch={(changed) => void setMatch(changed)} onDone={() => router.push("/silences")} />
       </div>

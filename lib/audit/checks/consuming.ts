@@ -1,7 +1,7 @@
 import { type Check, eachQueue, someOf } from "@/lib/audit/check";
 import { count, percent, plural, rate } from "@/lib/text/quantities";
 
-/** A job that looks in now and then asks far less often. */
+/** A scheduled job polls far less often than this. */
 const LOOP_GETS_PER_SECOND = 0.5;
 
 export const autoAck: Check = {

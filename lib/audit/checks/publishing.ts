@@ -5,8 +5,8 @@ import type { Channel } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import { list, plural, rate } from "@/lib/text/quantities";
 
-/** The rate is smoothed, so below this it is the tail of a blip. */
-const ASTRAY_PER_SECOND = 0.05;
+/** The rate is smoothed, so a value below this is left over from a brief spike. */
+const UNROUTABLE_PER_SECOND = 0.05;
 const CHURN_PER_SECOND = 1;
 /** This many handshakes are a burden however much else the cluster carries. */
 const HEAVY_CHURN_PER_SECOND = 10;
@@ -74,19 +74,21 @@ export const steadyUnroutable: Check = {
     // The delayed-message exchange counts every publish as dropped.
     const delaying = new Set(audited.topology.exchanges.filter(({ type }) => type === "x-delayed-message").map(({ vhost }) => vhost));
     const { name, publishers, unroutablePerSecond } = audited.cluster;
-    const astray = new Map(publishers.map((publisher) => [publisher.channel, publisher.unroutablePerSecond ?? 0]));
+    const unroutableRates = new Map(publishers.map((publisher) => [publisher.channel, publisher.unroutablePerSecond ?? 0]));
     const named = byClient(
       audited,
-      audited.channels.filter((channel) => (astray.get(channel.name) ?? 0) >= ASTRAY_PER_SECOND && !delaying.has(channel.vhost)),
-      (channels) => `They go astray at ${rate(total(channels.map((channel) => astray.get(channel.name) ?? 0)))}.`,
+      audited.channels.filter(
+        (channel) => (unroutableRates.get(channel.name) ?? 0) >= UNROUTABLE_PER_SECOND && !delaying.has(channel.vhost),
+      ),
+      (channels) => `They go unroutableRates at ${rate(total(channels.map((channel) => unroutableRates.get(channel.name) ?? 0)))}.`,
     );
-    if (named.length > 0 || unroutablePerSecond === null || unroutablePerSecond < ASTRAY_PER_SECOND || delaying.size > 0) return named;
+    if (named.length > 0 || unroutablePerSecond === null || unroutablePerSecond < UNROUTABLE_PER_SECOND || delaying.size > 0) return named;
     return [
       {
         kind: "cluster",
         vhost: null,
         name,
-        evidence: `They go astray at ${rate(unroutablePerSecond)}, on channels too brief to name.`,
+        evidence: `They go unroutableRates at ${rate(unroutablePerSecond)}, on channels too brief to name.`,
       },
     ];
   },

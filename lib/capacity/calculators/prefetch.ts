@@ -4,7 +4,7 @@ import { roundUp, tidy } from "@/lib/capacity/rounding";
 import { pace, term, time } from "@/lib/capacity/wording";
 import { count, duration, percent, plural, rate as rateOf } from "@/lib/text/quantities";
 
-/** One consumer with a backlog before it. */
+/** One consumer that always has messages waiting. */
 export interface CurvePoint {
   prefetch: number;
   perSecond: number;

@@ -19,7 +19,7 @@ const DEFAULT_WITHIN_SECONDS = 300;
 const clearing = (load: Load, consumers: number): number | null =>
   secondsToClear({ ...load, capacityPerSecond: consumers * load.perConsumerPerSecond });
 
-/** How so many consumers fare under a load. */
+/** The outcome for a number of consumers under a load. */
 function outlook(load: Load, consumers: number): string {
   if (consumers === 0) return "Nothing is consumed.";
   const { arrivalsPerSecond, backlog } = load;

@@ -12,7 +12,7 @@ export const isRecent = (at: number, now: number): boolean => Math.abs(now - at)
 export const kindOf = (severity: Report["severity"], lead: Report["alerts"][0] | undefined): string =>
   lead && !lead.ended ? `${severity} ${lead.rule} ${lead.diagnosis.cause}` : "ended";
 
-/** Orders a storm's incidents: one with a deadline in sight, then the one with most alerts, then the oldest. */
+/** Orders a storm's incidents: one with a known deadline, then the one with most alerts, then the oldest. */
 export function worstFirst(one: readonly Report["alerts"][0][], other: readonly Report["alerts"][0][]): number {
   const hasDeadline = (alerts: typeof one) => Number(alerts.some(({ diagnosis }) => diagnosis.timeLeft));
   return hasDeadline(other) - hasDeadline(one) || other.length - one.length || (one[0]?.since ?? 0) - (other[0]?.since ?? 0);

@@ -15,7 +15,7 @@ export function openAcknowledgements(db: Db): Promise<Acknowledgement[]> {
 export const readAcknowledgements = (db: Db, incident: string): Promise<Acknowledgement[]> =>
   all(db).where("incident_id", "=", incident).execute();
 
-/** Gives the one that stands: if somebody else was first, theirs. Null if no such incident is open. */
+/** Gives the acknowledgement in force, which is somebody else's if they were first. Null if no such incident is open. */
 export async function acknowledge(db: Db, { incident, ...rest }: Omit<Acknowledgement, "severity">): Promise<Acknowledgement | null> {
   const open = await db
     .selectFrom("incidents")

@@ -47,15 +47,15 @@ export function listIncidents(db: Db, query: IncidentQuery): Promise<{ total: nu
 }
 
 /** When one of a queue's incidents was open. */
-export type Trouble = Pick<Tables["incidents"], "opened_at" | "ended_at">;
+export type IncidentSpan = Pick<Tables["incidents"], "opened_at" | "ended_at">;
 
 /** By queue id. */
-export async function troublesOf(db: Db, query: IncidentQuery): Promise<Map<number, Trouble[]>> {
+export async function incidentSpansOf(db: Db, query: IncidentQuery): Promise<Map<number, IncidentSpan[]>> {
   const rows = await matching(db, query)
     .innerJoin("incident_queues", "incident_id", "id")
     .select(["queue_id", "opened_at", "ended_at"])
     .execute();
-  const byQueue = new Map<number, Trouble[]>();
+  const byQueue = new Map<number, IncidentSpan[]>();
   for (const row of rows) addTo(byQueue, row.queue_id, row);
   return byQueue;
 }

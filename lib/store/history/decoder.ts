@@ -1,8 +1,8 @@
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { batches } from "@/lib/store/rows/batches";
-import { type Block, FIRST_ITEM_TRACK, FRAME_TRACK, type Frame, LISTS, type Recorded } from "./format";
-import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK } from "./format";
-import { arrivalsTrack, fromRuns, itemOfTrack, itemTrack, listOfTrack, swapLists, toBlock } from "./format";
+import { type Block, FIRST_ITEM_COLUMN, FRAME_COLUMN, type Frame, LISTS, type Recorded } from "./format";
+import { CLUSTER_COLUMN, type ClusterFrame, NOT_ASKED, UNSETTLED_COLUMN } from "./format";
+import { arrivalsColumn, fromRuns, itemOfColumn, itemColumn, listOfColumn, swapLists, toBlock } from "./format";
 import { type Catalogue, narrowTo } from "./narrowing";
 import { type Tokens, parseTokens, patch } from "./patch";
 
@@ -23,7 +23,7 @@ export interface Narrowing {
   withoutCluster?: boolean;
 }
 
-/** Reads one track of one block. */
+/** Reads one column of one block. */
 class Cursor {
   private readonly tokens: Tokens;
   /** The tick of its next patch; -1 after the last. */
@@ -53,7 +53,7 @@ interface Cursors extends Record<"frame" | "cluster" | "unsettled", Cursor> {
 function arrivalsIn(blocks: Block[], list: number): unknown[] {
   const values: unknown[] = [];
   for (const block of blocks) {
-    const cursor = new Cursor(block.get(arrivalsTrack(list)));
+    const cursor = new Cursor(block.get(arrivalsColumn(list)));
     while (cursor.due >= 0) values.push(cursor.advance(values.at(-1)));
   }
   return values;
@@ -75,24 +75,24 @@ export class Decoder {
   private cluster: ClusterFrame | undefined;
   private readonly lists: List[];
   /** The one of the two that it has no use for. */
-  private readonly skippedTrack: number;
+  private readonly skippedColumn: number;
 
-  /** `arrivals` are all the span's blocks; they need hold only the arrivals tracks. */
+  /** `arrivals` are all the span's blocks; they need hold only the arrivals columns. */
   constructor(arrivals: Block[], { only, withoutCluster }: Narrowing = {}) {
-    this.skippedTrack = withoutCluster ? CLUSTER_TRACK : UNSETTLED_TRACK;
+    this.skippedColumn = withoutCluster ? CLUSTER_COLUMN : UNSETTLED_COLUMN;
     const catalogue = Object.fromEntries(LISTS.map((name, list) => [name, arrivalsIn(arrivals, list)])) as Catalogue;
     const wanted = only ? narrowTo(only, catalogue) : {};
     this.lists = LISTS.map((name) => ({ values: catalogue[name], wanted: wanted[name], runs: "", numbers: [], built: null }));
   }
 
-  /** The tracks of the items that it will hand out. */
-  itemTracks(): number[] {
-    return this.lists.flatMap(({ values, wanted }, list) => [...(wanted ?? values.keys())].map((item) => itemTrack(list, item)));
+  /** The columns of the items that it will hand out. */
+  itemColumns(): number[] {
+    return this.lists.flatMap(({ values, wanted }, list) => [...(wanted ?? values.keys())].map((item) => itemColumn(list, item)));
   }
 
-  wants(track: number): boolean {
-    if (track < FIRST_ITEM_TRACK) return track !== this.skippedTrack;
-    return this.lists[listOfTrack(track)]?.wanted?.has(itemOfTrack(track)) ?? true;
+  wants(column: number): boolean {
+    if (column < FIRST_ITEM_COLUMN) return column !== this.skippedColumn;
+    return this.lists[listOfColumn(column)]?.wanted?.has(itemOfColumn(column)) ?? true;
   }
 
   *decode(block: Block): Generator<Recorded> {
@@ -120,11 +120,11 @@ export class Decoder {
   private readonly toItems = (list: number, runs: unknown): unknown[] => listing(this.lists[list] as List, runs as string);
 
   private cursorsIn(block: Block): Cursors {
-    const on = (track: number): Cursor => new Cursor(this.wants(track) ? block.get(track) : undefined);
+    const on = (column: number): Cursor => new Cursor(this.wants(column) ? block.get(column) : undefined);
     const items = [...block.keys()]
-      .filter((track) => track >= FIRST_ITEM_TRACK && this.wants(track))
-      .map((track) => ({ list: this.lists[listOfTrack(track)] as List, item: itemOfTrack(track), cursor: on(track) }));
-    return { frame: on(FRAME_TRACK), cluster: on(CLUSTER_TRACK), unsettled: on(UNSETTLED_TRACK), items };
+      .filter((column) => column >= FIRST_ITEM_COLUMN && this.wants(column))
+      .map((column) => ({ list: this.lists[listOfColumn(column)] as List, item: itemOfColumn(column), cursor: on(column) }));
+    return { frame: on(FRAME_COLUMN), cluster: on(CLUSTER_COLUMN), unsettled: on(UNSETTLED_COLUMN), items };
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
-import { FRAME_TRACK, type Frame, type Items, LISTS, type ListName, type PartName, type Recorded } from "./format";
-import { CLUSTER_TRACK, type ClusterFrame, NOT_ASKED, UNSETTLED_TRACK, arrivalsTrack, itemTrack, swapLists, toRuns } from "./format";
+import { FRAME_COLUMN, type Frame, type Items, LISTS, type ListName, type PartName, type Recorded } from "./format";
+import { CLUSTER_COLUMN, type ClusterFrame, NOT_ASKED, UNSETTLED_COLUMN, arrivalsColumn, itemColumn, swapLists, toRuns } from "./format";
 import { diff } from "./patch";
 
 /** The fields that make an item the same one. Readers rely on a consumer's queue, channel and connection never changing. */
@@ -47,7 +47,7 @@ const FORGET_AFTER_TICKS = 180;
 const SAME = ",0";
 
 /** To add to a tick's text once the engine has found the cluster unsettled. */
-export const UNSETTLED_LINE = `\n${UNSETTLED_TRACK}${SAME}`;
+export const UNSETTLED_LINE = `\n${UNSETTLED_COLUMN}${SAME}`;
 
 /** Writes one span. It keeps the objects that it is given, so they must not be changed afterwards. */
 export class Encoder {
@@ -77,7 +77,7 @@ export class Encoder {
     const unasked = this.fillUnasked(whole);
     const cluster = { overview: whole.overview, nodes: whole.nodes, links: whole.links };
     const frame = { now, unasked, snapshot: { ...whole, overview: NOT_ASKED, nodes: NOT_ASKED, links: NOT_ASKED } };
-    lines.push(FRAME_TRACK + (diff(this.last?.frame, frame) || SAME), CLUSTER_TRACK + (diff(this.last?.cluster, cluster) || SAME));
+    lines.push(FRAME_COLUMN + (diff(this.last?.frame, frame) || SAME), CLUSTER_COLUMN + (diff(this.last?.cluster, cluster) || SAME));
     this.last = { whole, frame, cluster };
     this.patches += lines.length;
     this.ticks++;
@@ -102,7 +102,7 @@ export class Encoder {
       previous.next = item;
       previous = item;
       const changes = diff(item.row, row);
-      if (changes) lines.push(itemTrack(list.index, item.number) + changes);
+      if (changes) lines.push(itemColumn(list.index, item.number) + changes);
       item.row = row;
       item.listedAtTick = this.ticks;
       return item.number;
@@ -130,7 +130,7 @@ export class Encoder {
     let item = first;
     while (item?.listedAtTick === this.ticks) item = item.twin;
     if (item) return item;
-    lines.push(arrivalsTrack(list.index) + (diff(list.lastArrival, row) || SAME));
+    lines.push(arrivalsColumn(list.index) + (diff(list.lastArrival, row) || SAME));
     list.lastArrival = row;
     item = { number: list.count++, row, listedAtTick: this.ticks, twin: first, next: undefined };
     list.items.set(key, item);

@@ -1,6 +1,6 @@
 /**
  * History is cut into spans, each readable on its own. Within a span every queue, consumer, channel, connection, exchange and
- * binding is an item with a number, and everything is a track of patches:
+ * binding is an item with a number, and everything is a column of patches:
  * - the frame: the snapshot, with each list replaced by the numbers of its items;
  * - the cluster: the parts of the snapshot that say nothing of queues, which a replay of one queue need not read;
  * - the ticks at which the cluster was unsettled, which is all that such a replay needs of those parts;
@@ -43,17 +43,17 @@ export interface Frame extends Recorded {
   unasked: PartName[];
 }
 
-/** Not a track: the chunk that holds the item tracks that are too short to compress well alone. */
+/** Not a column: the chunk that holds the item columns that are too short to compress well alone. */
 export const POOL = -1;
-export const FRAME_TRACK = 0;
-export const CLUSTER_TRACK = 14;
-export const UNSETTLED_TRACK = 15;
-export const FIRST_ITEM_TRACK = 16;
-export const arrivalsTrack = (list: number): number => 1 + list;
-export const isArrivals = (track: number): boolean => track > FRAME_TRACK && track <= LISTS.length;
-export const itemTrack = (list: number, item: number): number => (item + 1) * FIRST_ITEM_TRACK + list;
-export const listOfTrack = (track: number): number => track % FIRST_ITEM_TRACK;
-export const itemOfTrack = (track: number): number => Math.floor(track / FIRST_ITEM_TRACK) - 1;
+export const FRAME_COLUMN = 0;
+export const CLUSTER_COLUMN = 14;
+export const UNSETTLED_COLUMN = 15;
+export const FIRST_ITEM_COLUMN = 16;
+export const arrivalsColumn = (list: number): number => 1 + list;
+export const isArrivals = (column: number): boolean => column > FRAME_COLUMN && column <= LISTS.length;
+export const itemColumn = (list: number, item: number): number => (item + 1) * FIRST_ITEM_COLUMN + list;
+export const listOfColumn = (column: number): number => column % FIRST_ITEM_COLUMN;
+export const itemOfColumn = (column: number): number => Math.floor(column / FIRST_ITEM_COLUMN) - 1;
 
 /** Swaps each list in a shallow copy of a snapshot: items for their numbers, or back. `list` is an index into `LISTS`. */
 export function swapLists(copy: Snapshot, swap: (list: number, held: unknown) => unknown): Snapshot {
@@ -94,19 +94,19 @@ export function fromRuns(text: string, only?: ReadonlySet<number>): number[] {
   return numbers;
 }
 
-/** Consecutive ticks by track. Each patch comes after the number of ticks since the one before it. */
+/** Consecutive ticks by column. Each patch comes after the number of ticks since the one before it. */
 export type Block = Map<number, string>;
 
-export function toBlock(ticks: string[], keep: (track: number) => boolean = () => true): Block {
-  const tracks = new Map<number, { tick: number; pieces: string[] }>();
+export function toBlock(ticks: string[], keep: (column: number) => boolean = () => true): Block {
+  const columns = new Map<number, { tick: number; pieces: string[] }>();
   ticks.forEach((lines, tick) =>
-    forEachLine(lines, (track, tokens) => {
-      if (!keep(track)) return;
-      let entry = tracks.get(track);
-      if (!entry) tracks.set(track, (entry = { tick: 0, pieces: [] }));
+    forEachLine(lines, (column, tokens) => {
+      if (!keep(column)) return;
+      let entry = columns.get(column);
+      if (!entry) columns.set(column, (entry = { tick: 0, pieces: [] }));
       entry.pieces.push(`,${tick - entry.tick}`, tokens);
       entry.tick = tick;
     }),
   );
-  return new Map([...tracks].map(([track, { pieces }]) => [track, pieces.join("")]));
+  return new Map([...columns].map(([column, { pieces }]) => [column, pieces.join("")]));
 }

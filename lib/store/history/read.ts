@@ -8,7 +8,7 @@ import { forEachLine } from "@/lib/store/rows/tail";
 import { renameCluster } from "@/lib/engine/rename-cluster";
 import { upgradeState } from "@/lib/engine/upgrade/upgrade";
 import { Decoder, type Narrowing } from "./decoder";
-import { type Block, FIRST_ITEM_TRACK, POOL, type Recorded, isArrivals, toBlock } from "./format";
+import { type Block, FIRST_ITEM_COLUMN, POOL, type Recorded, isArrivals, toBlock } from "./format";
 
 type Chunk = Tables["history_chunks"];
 
@@ -42,12 +42,12 @@ export function readCheckpoint(db: Db, cluster: string, from: number): Promise<C
 }
 
 /** Expands them one block at a time. */
-function* blocksOf(chunks: Chunk[], wants: (track: number) => boolean): Generator<Block> {
+function* blocksOf(chunks: Chunk[], wants: (column: number) => boolean): Generator<Block> {
   const sorted = chunks.toSorted((a, b) => a.first_tick - b.first_tick);
   let block: Block = new Map();
-  for (const [index, { first_tick, track, data }] of sorted.entries()) {
-    if (track === POOL) forEachLine(expand(data), (pooled, tokens) => wants(pooled) && block.set(pooled, tokens));
-    else if (wants(track)) block.set(track, expand(data));
+  for (const [index, { first_tick, column_id: column, data }] of sorted.entries()) {
+    if (column === POOL) forEachLine(expand(data), (pooled, tokens) => wants(pooled) && block.set(pooled, tokens));
+    else if (wants(column)) block.set(column, expand(data));
     if (sorted[index + 1]?.first_tick === first_tick) continue;
     yield block;
     block = new Map();
@@ -57,21 +57,21 @@ function* blocksOf(chunks: Chunk[], wants: (track: number) => boolean): Generato
 /** All in one go, since the worker may seal the tail at any moment. */
 async function loadSpan(db: Db, span: number, narrowing: Narrowing) {
   const ofSpan = db.selectFrom("history_chunks").selectAll().where("span", "=", span);
-  const shared = await ofSpan.where("track", "<", FIRST_ITEM_TRACK).execute();
+  const shared = await ofSpan.where("column_id", "<", FIRST_ITEM_COLUMN).execute();
   const tail = await db.selectFrom("history_tail").select("lines").where("span", "=", span).orderBy("tick").execute();
-  const tailBlock = (keep: (track: number) => boolean): Block =>
+  const tailBlock = (keep: (column: number) => boolean): Block =>
     toBlock(
       tail.map(({ lines }) => lines),
       keep,
     );
-  const arrivals = shared.filter(({ track }) => isArrivals(track));
+  const arrivals = shared.filter(({ column_id: column }) => isArrivals(column));
   const decoder = new Decoder([...blocksOf(arrivals, isArrivals), tailBlock(isArrivals)], narrowing);
 
-  const chunks = [shared.filter(({ track }) => !isArrivals(track))];
-  if (!narrowing.only) chunks.push(await ofSpan.where("track", ">=", FIRST_ITEM_TRACK).execute());
-  else for (const tracks of batches(decoder.itemTracks(), 5000)) chunks.push(await ofSpan.where("track", "in", tracks).execute());
+  const chunks = [shared.filter(({ column_id: column }) => !isArrivals(column))];
+  if (!narrowing.only) chunks.push(await ofSpan.where("column_id", ">=", FIRST_ITEM_COLUMN).execute());
+  else for (const columns of batches(decoder.itemColumns(), 5000)) chunks.push(await ofSpan.where("column_id", "in", columns).execute());
   function* blocks(): Generator<Block> {
-    const wants = (track: number): boolean => decoder.wants(track);
+    const wants = (column: number): boolean => decoder.wants(column);
     yield* blocksOf(chunks.flat(), wants);
     yield tailBlock(wants);
   }

@@ -3,18 +3,18 @@ import { compress } from "@/lib/store/rows/compression";
 import type { Db } from "@/lib/store/db";
 import { putRows } from "@/lib/store/rows/put-rows";
 import { isDueForSealing } from "@/lib/store/rows/tail";
-import { FIRST_ITEM_TRACK, POOL, toBlock } from "./format";
+import { FIRST_ITEM_COLUMN, POOL, toBlock } from "./format";
 
 const POOL_BELOW_CHARACTERS = 400;
 
 async function seal(db: Db, span: number): Promise<void> {
   const rows = await db.selectFrom("history_tail").selectAll().where("span", "=", span).orderBy("tick").execute();
-  const chunk = (track: number, text: string) => ({ span, first_tick: rows[0]?.tick ?? 0, track, data: compress(text) });
+  const chunk = (column: number, text: string) => ({ span, first_tick: rows[0]?.tick ?? 0, column_id: column, data: compress(text) });
   const chunks = [];
   const pool: string[] = [];
-  for (const [track, tokens] of toBlock(rows.map((row) => row.lines))) {
-    if (track >= FIRST_ITEM_TRACK && tokens.length < POOL_BELOW_CHARACTERS) pool.push(track + tokens);
-    else chunks.push(chunk(track, tokens));
+  for (const [column, tokens] of toBlock(rows.map((row) => row.lines))) {
+    if (column >= FIRST_ITEM_COLUMN && tokens.length < POOL_BELOW_CHARACTERS) pool.push(column + tokens);
+    else chunks.push(chunk(column, tokens));
   }
   if (pool.length > 0) chunks.push(chunk(POOL, pool.join("\n")));
   await putRows(db, "history_chunks", chunks);

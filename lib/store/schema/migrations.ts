@@ -73,6 +73,8 @@ const RECONCILING_OUTBOX = `
   alter table alert_states add column identity text not null default '{"addresses":[],"brokerName":null}';
   alter table alert_states add column status text not null default 'stopped';
 
+  alter table history_chunks rename column track to column_id;
+
   alter table outbox rename to outbox_1;
   create table outbox (
     cluster text not null, id text not null, receiver text not null, message_id text, entry text not null, primary key (cluster, id));

@@ -31,7 +31,7 @@ export interface Tables {
   incident_queues: { queue_id: number; incident_id: string };
   history_spans: { id: number; cluster: string; from_at: number; checkpoint: Uint8Array };
   history_tail: { span: number; tick: number; lines: string };
-  history_chunks: { span: number; first_tick: number; track: number; data: Uint8Array };
+  history_chunks: { span: number; first_tick: number; column_id: number; data: Uint8Array };
   series_tail: { cluster: string; at: number; lines: string };
   series_chunks: { queue_id: number; tier: "recent" | "fine" | "coarse"; from_at: number; to_at: number; data: Uint8Array };
   /** The stretches of time in which a cluster's queues were being read. */

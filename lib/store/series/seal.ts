@@ -37,11 +37,11 @@ export async function sealSeries(db: Db, now: number): Promise<void> {
   }
 }
 
-const FLEETING_SECONDS = 3600;
+const SHORT_LIVED_SECONDS = 3600;
 
 /** It came and went within an hour and was in no incident, as reply queues do by the thousand. Nobody will ask for its charts. */
-async function wasFleeting(db: Db, id: number, { seconds }: Samples): Promise<boolean> {
-  if ((seconds.at(-1) ?? 0) - (seconds[0] ?? 0) > FLEETING_SECONDS) return false;
+async function wasShortLived(db: Db, id: number, { seconds }: Samples): Promise<boolean> {
+  if ((seconds.at(-1) ?? 0) - (seconds[0] ?? 0) > SHORT_LIVED_SECONDS) return false;
   const { rows } = await sql`
     select 1 from queues where id = ${id}
     union all select 1 from incident_queues where queue_id = ${id}
@@ -57,13 +57,13 @@ async function rollUp(db: Db, id: number): Promise<void> {
     .returning(["from_at", "data"])
     .execute();
   const samples = joinSamples(chunks.sort((a, b) => a.from_at - b.from_at).map((chunk) => unpackSamples(chunk.data)));
-  if (await wasFleeting(db, id, samples)) return;
+  if (await wasShortLived(db, id, samples)) return;
   await putRows(db, "series_chunks", [chunkOf(id, "fine", samples), chunkOf(id, "coarse", coarsen(samples))]);
 }
 
 /**
  * Once a day, a queue's recent chunks become one fine chunk and one coarse one, so that a long chart reads few.
- * It does a short stint, and says whether there may be more to do.
+ * It does a short batch, and says whether there may be more to do.
  */
 export function rollUpSeries(db: Db, now: number): Promise<boolean> {
   return db.transaction().execute(async (trx) => {

@@ -7,7 +7,7 @@ const FEW = 25;
 const isHealthyAndEmpty = (view: QueueView | null): view is QueueView => view?.state === "ok" && view.ready === 0;
 
 /**
- * Writing views is the dearest part of a commit, and a queue that is fine with nothing waiting has little new to show.
+ * Writing views is the slowest part of a commit, and a queue that is fine with nothing waiting has little new to show.
  * The function that this gives takes a tick's views by queue id and keeps such ones back for a few polls. Any other goes through at once.
  */
 export function createViewThrottle(): (views: Map<number, QueueView | null>, now: number) => Map<number, QueueView | null> {
@@ -16,7 +16,7 @@ export function createViewThrottle(): (views: Map<number, QueueView | null>, now
   return (views, now) => {
     const due = new Map<number, QueueView | null>();
     for (const [id, { since, latest }] of resting) {
-      // Polls jitter, so the last one of the spell may come a moment early.
+      // Polls jitter, so the last one of the interval may come a moment early.
       if (Math.abs(now - since) < EVERY_MS - 1000) continue;
       resting.delete(id);
       if (latest) due.set(id, latest);

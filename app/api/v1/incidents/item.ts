@@ -8,7 +8,7 @@ import { currentSilences } from "@/lib/store/alerting/silences";
 export interface IncidentItem extends Incident {
   /** `alerts` holds only the first of them: a lost node can explain thousands. */
   alertCount: number;
-  /** The one that holds now. */
+  /** The one in force now. */
   acknowledgement: Acknowledgement | null;
   /** Whether silences or maintenance windows cover every alert that is firing. */
   silenced: boolean;

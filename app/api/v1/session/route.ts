@@ -12,7 +12,7 @@ import { duration } from "@/lib/text/quantities";
 const credentials = z.object({ password: z.string().trim(), name: z.string().trim().max(100).default("") });
 
 const fromOneAddress = new RateLimiterMemory({ points: 10, duration: 300 });
-/** Against a guesser with many addresses. */
+/** Limits an attacker who guesses from many addresses. */
 const fromAnywhere = new RateLimiterMemory({ points: 200, duration: 300 });
 
 async function countAttempt(address: string): Promise<void> {

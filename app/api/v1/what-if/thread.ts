@@ -1,4 +1,4 @@
-/** What-ifs are all computing, so they take turns in a thread, where they hold up no page. It ends when idle, which frees its memory. */
+/** What-ifs are CPU-bound, so they run one at a time in a thread, where they delay no page. It ends when idle, which frees its memory. */
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { Refusal } from "@/app/api/guard";
@@ -6,7 +6,7 @@ import { HistoryError } from "@/lib/replay/span";
 import type { Question, Reply, WhatIf } from "@/lib/replay/what-if";
 
 const MOST_WAITING = 6;
-/** Whoever moves a threshold once will move it again, and V8 has compiled the engine by then. */
+/** The thread is kept for a while, since a user tries several values and a warm engine is faster. */
 const IDLE_MS = 120_000;
 
 let thread: Worker | undefined;

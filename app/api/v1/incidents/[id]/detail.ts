@@ -5,7 +5,7 @@ import type { AlertMention, TimelineEntry } from "@/lib/store/alerting/incidents
 import { count, list } from "@/lib/text/quantities";
 
 /** One thing that happened, in words. */
-export interface Happening {
+export interface TimelineItem {
   at: number;
   kind: "critical" | "warning" | "recovered" | "changed" | "acknowledged" | "sent" | "unsent";
   text: string;
@@ -14,7 +14,7 @@ export interface Happening {
 
 export interface IncidentDetail extends IncidentItem {
   /** Oldest first. */
-  timeline: Happening[];
+  timeline: TimelineItem[];
 }
 
 export const ENDINGS = { recovered: "Recovered", deleted: "Closed: deleted", "switched-off": "Closed: rule switched off" } as const;
@@ -44,7 +44,7 @@ const OUTCOMES: Record<DeliveryRecord["status"], string> = {
 const mentions = (label: string, alerts: AlertMention[]): string[] =>
   alerts.length > 0 ? [`${label}: ${list(alerts.map(({ rule, subject }) => `${rule} on ${subject.name}`))}.`] : [];
 
-function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntry, incident: IncidentItem): Happening {
+function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntry, incident: IncidentItem): TimelineItem {
   const changes = [...mentions("Fired", fired), ...mentions("Ended", ended)];
   if (kind === "ended") {
     const how = incident.ended?.how ?? "recovered";
@@ -59,7 +59,7 @@ function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntr
   };
 }
 
-function fromDelivery({ receiver, reason, status, incidentCount, queuedAt, finishedAt, error }: DeliveryRecord): Happening {
+function fromDelivery({ receiver, reason, status, incidentCount, queuedAt, finishedAt, error }: DeliveryRecord): TimelineItem {
   const digest = incidentCount > 1 ? `, in one message for ${count(incidentCount)} incidents` : "";
   const kind = status === "sent" || status === "superseded" ? "sent" : "unsent";
   return { at: finishedAt ?? queuedAt, kind, text: `${REASONS[reason]} ${OUTCOMES[status]} ${receiver}${digest}`, detail: error };
@@ -70,10 +70,10 @@ export function timelineOf(
   events: TimelineEntry[],
   deliveries: DeliveryRecord[],
   acknowledgements: Acknowledgement[],
-): Happening[] {
+): TimelineItem[] {
   return [
     ...events.map((event) => fromEvent(event, incident)),
-    ...acknowledgements.map(({ at, author, note }): Happening => ({
+    ...acknowledgements.map(({ at, author, note }): TimelineItem => ({
       at,
       kind: "acknowledged",
       text: `Acknowledged by ${author}`,
