@@ -78,6 +78,7 @@ export class ClusterRun implements OutboxOwner {
     // A worker that ended without saving, long after its last saved tick, may have been paging from memory.
     const lastTick = { tickedAt: saved?.tickedAt ?? 0, pollIntervalSeconds: context.config().pollIntervalSeconds };
     const hasGap = saved?.status === "running" && !isTicking(lastTick, Date.now());
+    if (hasGap) context.storeHealth.endEarlierNotice();
     if (hasGap || saved?.status === "unsure" || context.storeHealth.replaced) resync.doubt();
     else resync.trust();
     if (this.ticked) resync.orphans.reconfirmPages();

@@ -46,6 +46,12 @@ export class StoreHealth {
     this.leases.noteError?.(error);
   }
 
+  /** A worker that ended while its store was failing could not end its notice. That matters where the notice was a page. */
+  endEarlierNotice(): void {
+    if (this.notified || !this.delivery.recipients().every(({ capabilities }) => capabilities.pages)) return;
+    this.delivery.notice({ ...NOTICE, summary: "The store works again.", over: true });
+  }
+
   noteReplaced(replacement: Replacement): void {
     const isDamaged = replacement.why === "damaged";
     this.replaced = true;

@@ -57,6 +57,16 @@ describe("with sign-in set up", () => {
   const sessionCookie = async () => (await signIn(PASSWORD)).headers["set-cookie"]![0]!;
   const userOf = async (more: Ask) => JSON.parse((await ask(thump, "/api/v1/status", more)).text).user;
 
+  test("signing out ends that session on the server, and no other", async () => {
+    const [leaving, staying] = [await sessionCookie(), await sessionCookie()].map((cookie) => ({
+      headers: { Cookie: cookie.split(";")[0] },
+    }));
+    expect((await ask(thump, "/api/v1/session", { method: "DELETE", ...leaving })).status).toBe(204);
+    expect([(await ask(thump, "/api/v1/status", leaving)).status, (await ask(thump, "/api/v1/status", staying)).status]).toEqual([
+      401, 200,
+    ]);
+  });
+
   test("every route refuses a stranger, whatever the stranger claims", async () => {
     expect(GUARDED.length).toBeGreaterThan(20);
     const claims = {

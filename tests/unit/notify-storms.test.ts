@@ -48,6 +48,28 @@ describe("storms", () => {
     expect(gist(it.run(60))).toEqual(["chat came-and-went+opened+opened"]);
   });
 
+  test("a fault unlike the storm's goes out by itself, to people and to the pager", () => {
+    const it = notifier(["chat", "pager"]);
+    for (const alert of queues(50)) it.open(alert);
+    it.open(alertOn("payments", { rule: "dead-letter-rate" }));
+    const sizes = it.run().map(({ receiver, reports }) => `${receiver} ${reports.length + (reports[0].others?.length ?? 0)}`);
+    expect(sizes).toEqual(["chat 1", "chat 50", "pager 50", "pager 1"]);
+  });
+
+  test("a storm's page ends with its last incident, and pages again if it grows after a lull", () => {
+    const it = notifier(["pager"]);
+    const [last, ...others] = queues(10).map((alert) => it.open(alert));
+    const [opened] = it.run();
+    for (const incident of others) it.end(incident);
+    expect(gist(it.run(600))).toEqual(["pager refresh"]);
+    const more = queues(10, 10).map((alert) => it.open(alert));
+    expect(it.run().map(({ reports: [{ page, ended }] }) => [page, !!ended])).toEqual(
+      [true, false].map((ended) => [opened!.reports[0].page, ended]),
+    );
+    for (const incident of [last!, ...more]) it.end(incident);
+    expect(gist(it.run())).toEqual(["pager ended"]);
+  });
+
   const ROUTES = "routes: [{ match: { team: checkout }, to: checkout }]";
   const nodeAndQueues = (many: number) =>
     [alertOn("rabbit@a", { kind: "node" }), ...queues(many).map((alert) => ({ ...alert, team: "checkout" }))] as const;
@@ -87,6 +109,13 @@ describe("storms", () => {
     it.silence({ rule: ["node-down"] }, 600);
     it.open(...nodeAndQueues(3));
     expect(it.run(600)).toEqual([]);
+  });
+
+  test("a queue that only came after a silenced cause goes to its own team", () => {
+    const it = notifier(["chat", "checkout"], ROUTES);
+    it.silence({ rule: ["node-down"] }, 600);
+    it.open(...nodeAndQueues(3), { ...alertOn("later", { team: "checkout" }), coincident: true });
+    expect(it.run(300)).toMatchObject([{ receiver: "checkout", reports: [{ alerts: [{ subject: { name: "later" } }] }] }]);
   });
 });
 

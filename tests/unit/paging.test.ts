@@ -9,6 +9,7 @@ import { openStore, storeFile } from "@/lib/store/database";
 import { readHistory } from "@/lib/store/history/read";
 import { readSeries } from "@/lib/store/series/read";
 import { readQueues } from "@/lib/store/views/queues";
+import { readSavedClusters } from "@/lib/store/worker/engine-state";
 import { folderWith } from "@/tests/support/config";
 import { KEY, OTHER_KEY, WRONG_KEY, startPagedSite } from "@/tests/support/paged-site";
 import { startReceiver } from "@/tests/support/receiver";
@@ -123,6 +124,18 @@ describe.concurrent("when the config is edited", () => {
       annotations: { ended: "recovered" },
     });
     expect(pager.accepted().map(({ json }) => json.event_action)).toEqual(["trigger", "resolve"]);
+  });
+
+  test("a cluster that is removed has its page ended, and is let go", async (context) => {
+    const { api, thump, config, fill, hasOpen } = await startPagedSite(context, ["orders"]);
+    fill("orders");
+    await hasOpen(1);
+    thump.writeConfig(config().replace("name: prod", "name: other").replace(api.url, "http://127.0.0.1:9"));
+    await hasOpen(0);
+    const db = await thump.db();
+    await until(async () => context.expect((await readSavedClusters(db)).map(({ name }) => name)).toEqual(["other"]));
+    await thump.kill("SIGTERM");
+    context.expect([(await readSavedClusters(db)).length, thump.logs().match(/No longer in the config/g)!.length]).toEqual([1, 1]);
   });
 
   test("an emptied file is refused, and the open page still ends", async (context) => {

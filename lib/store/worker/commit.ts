@@ -70,7 +70,7 @@ async function deleteIncidents(db: Db, all: string[]): Promise<void> {
 const oneOrNone = <Row>(row: Row | null): Row[] => (row ? [row] : []);
 
 /** The one way in which a tick reaches the store: an alert's state never changes without its message. */
-export function commit(db: Db, changes: Changes, saveOutbox: (trx: Db) => Promise<void>): Promise<void> {
+export function commit(db: Db, changes: Changes, saveOutbox?: (trx: Db) => Promise<void>): Promise<void> {
   return db.transaction().execute(async (trx) => {
     await putRows(trx, "alert_states", oneOrNone(changes.alertState), ["cluster"]);
     await putRows(trx, "engine_checkpoints", oneOrNone(changes.checkpoint), ["cluster"]);
@@ -78,7 +78,7 @@ export function commit(db: Db, changes: Changes, saveOutbox: (trx: Db) => Promis
     await putRows(trx, "incident_events", changes.events);
     await putRows(trx, "incident_queues", changes.links, ["queue_id", "incident_id"]);
     await deleteIncidents(trx, changes.droppedIncidents);
-    await saveOutbox(trx);
+    await saveOutbox?.(trx);
 
     await putRows(trx, "clusters", oneOrNone(changes.view), ["name"]);
     await putRows(trx, "cluster_parts", [...changes.parts.values()], ["cluster", "part"]);

@@ -31,11 +31,11 @@ const MOST_WAITING_CHARACTERS = 32_000_000;
 export interface CommitOptions {
   identity: Identity;
   status: Tables["alert_states"]["status"];
-  saveOutbox(trx: Db): Promise<void>;
+  saveOutbox?(trx: Db): Promise<void>;
 }
 
 /** For a run of the engine that has no broker behind it, and sends nothing. */
-const ALONE: CommitOptions = { identity: { addresses: [], brokerName: null }, status: "stopped", saveOutbox: async () => {} };
+const ALONE: CommitOptions = { identity: { addresses: [], brokerName: null }, status: "stopped" };
 
 /** Gathers what one cluster's ticks give, and holds it until a commit has succeeded. */
 export class Journal {
@@ -48,6 +48,8 @@ export class Journal {
   private checkpointAt = -Infinity;
   private savedAlertState: Tables["alert_states"] | null = null;
   private stepped = false;
+  /** From then on only the outbox is saved. */
+  private removed = false;
   private openIncidents = new Map<string, string>();
   private readonly unsavedParts = new Map<string, { at: number; value: unknown }>();
   private readonly savedParts = new Map<string, { at: number; restMs: number }>();
@@ -96,6 +98,7 @@ export class Journal {
   addRemoval(news: News): void {
     this.addNews(news);
     this.changes.removed = this.cluster;
+    this.removed = true;
   }
 
   /** Has the next commit write all that it would for a new store, and start a new span of history. */
@@ -113,8 +116,8 @@ export class Journal {
     const { cluster, changes, lastTickAt: at, savedAlertState: saved, checkpointAt, waitingCharacters } = this;
     const state = this.stepped || !saved ? JSON.stringify(this.state.alertState) : saved.state;
     const row = { cluster, state, identity: JSON.stringify(identity), status };
-    if (!isDeepStrictEqual(row, saved)) changes.alertState = row;
-    if (at !== null && Math.abs(at - checkpointAt) >= CHECKPOINT_EVERY_MS) {
+    if (!this.removed && !isDeepStrictEqual(row, saved)) changes.alertState = row;
+    if (!this.removed && at !== null && Math.abs(at - checkpointAt) >= CHECKPOINT_EVERY_MS) {
       changes.checkpoint = { cluster, at, state: compress(JSON.stringify(this.state)) };
       this.checkpointAt = at;
     }
