@@ -1,6 +1,6 @@
 import { type NextRequest, NextResponse } from "next/server";
 import { admit } from "@/lib/access/admit";
-import { readAccess } from "@/lib/access/settings";
+import { oidcStart, readAccess } from "@/lib/access/settings";
 
 const access = readAccess(process.env);
 
@@ -22,8 +22,9 @@ export async function proxy(request: NextRequest): Promise<Response> {
   const { pathname, search } = request.nextUrl;
   if ("status" in admission) {
     if (admission.status === 403) return new Response(admission.reason, { status: 403 });
-    if (pathname !== "/sign-in")
-      return NextResponse.redirect(new URL(`/sign-in?${new URLSearchParams({ next: pathname + search })}`, request.url));
+    const next = pathname + search;
+    const signIn = access.oidc && admission.renewable ? oidcStart(access.oidc, next) : `/sign-in?${new URLSearchParams({ next })}`;
+    if (pathname !== "/sign-in") return NextResponse.redirect(new URL(signIn, request.url));
   }
 
   // Next.js reads the nonce for its own scripts from the request's copy of the header.

@@ -1,8 +1,13 @@
 import type { NextRequest } from "next/server";
 import type { ZodType } from "zod";
-import { NOT_SIGNED_IN, type User, admit } from "@/lib/access/admit";
+import { type Admitted, NOT_SIGNED_IN, type User, admit } from "@/lib/access/admit";
+import { Forbidden } from "@/lib/access/permissions";
+import { FULL_RIGHTS, describeRights, hasRole, rightsOf } from "@/lib/access/rights";
+import { SESSION_COOKIE } from "@/lib/access/session";
 import { readAccess } from "@/lib/access/settings";
+import type { Grant, UserRole } from "@/lib/config/access";
 import { hasSessionEnded } from "@/lib/store/sessions";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { store, storeTrouble } from "./store";
 
 export const access = readAccess(process.env);
@@ -54,6 +59,7 @@ export async function readBody<Value>(request: NextRequest, schema: ZodType<Valu
 
 function failure(error: unknown): Response {
   if (error instanceof Refusal) return Response.json({ error: error.message }, { status: error.status });
+  if (error instanceof Forbidden) return Response.json({ error: error.message }, { status: 403 });
   console.error(error);
   return Response.json({ error: "Thump could not answer. Its log says why." }, { status: 500 });
 }
@@ -71,22 +77,43 @@ export async function answer(produce: () => unknown): Promise<Response> {
   return response;
 }
 
+/** As the worker last loaded them, so a change to the config holds from the next request. */
+export const readGrants = async (): Promise<Grant[]> => (await readLoadedConfig(await store()))?.policy.access ?? [];
+
+/** Null where the session has been signed out, or its groups no longer have a role. */
+async function userOf({ user, sessionId, identity }: Admitted): Promise<User | null> {
+  if (sessionId && (await hasSessionEnded(await store(), sessionId))) return null;
+  const rights = identity ? rightsOf(await readGrants(), identity) : FULL_RIGHTS;
+  if (!rights && !sessionId) throw new Forbidden(`The token "${user.name}" has no role. Give it one under access in the config.`);
+  return rights && { ...user, ...rights };
+}
+
+/** It clears the cookie, which the pages would otherwise go on taking for a session. */
+const sessionOver = (): Response =>
+  Response.json({ error: NOT_SIGNED_IN.reason }, { status: 401, headers: { "Set-Cookie": `${SESSION_COOKIE}=; Path=/; Max-Age=0` } });
+
 type Handler = (request: NextRequest, context: { params: Promise<unknown> }) => Promise<Response>;
 
-/** Wraps every handler but sign-in and the probes: checks Host, Origin and sign-in. */
+/**
+ * Wraps every handler but sign-in and the probes: checks Host, Origin, sign-in and role. Reading takes a viewer and writing an admin,
+ * unless `least` says otherwise. A handler that lets responders in must check their teams, with `lib/access/permissions`.
+ */
 export const guarded =
-  (handle: (call: Call) => unknown): Handler =>
+  (handle: (call: Call) => unknown, least?: UserRole): Handler =>
   (request, context) =>
     answer(async () => {
       const admission = await admit(access, request);
       if ("status" in admission) throw new Refusal(admission.status, admission.reason);
       try {
-        const { user, sessionId } = admission;
-        if (sessionId && (await hasSessionEnded(await store(), sessionId))) throw new Refusal(NOT_SIGNED_IN.status, NOT_SIGNED_IN.reason);
+        const { sessionId } = admission;
+        const user = await userOf(admission);
+        if (!user) return sessionOver();
+        const needed = least ?? (["GET", "HEAD"].includes(request.method) ? "viewer" : "admin");
+        if (!hasRole(user, needed)) throw new Forbidden(`This needs the role ${needed}, and you are ${describeRights(user)}.`);
         return await handle({ request, user, sessionId, params: ((await context.params) ?? {}) as Call["params"] });
       } catch (error) {
         // Drivers fail in many ways, so asking the store again is the surest way to tell an outage from a bug.
-        const trouble = error instanceof Refusal ? null : await storeTrouble();
+        const trouble = error instanceof Refusal || error instanceof Forbidden ? null : await storeTrouble();
         throw trouble ? new Refusal(503, trouble) : error;
       }
     });

@@ -7,6 +7,7 @@ import { Link } from "@/app/ui/link";
 import { useSend } from "@/app/ui/live";
 import { usePreferences } from "@/app/ui/preferences";
 import { StateBadge } from "@/app/ui/state";
+import { describeRights } from "@/lib/access/rights";
 import { count } from "@/lib/text/quantities";
 import { DataAge } from "./freshness";
 import { Logo } from "./logo";
@@ -31,7 +32,12 @@ function Settings() {
     <div className="mt-auto flex flex-col gap-2 pt-4">
       <Segmented label="Theme" value={theme} options={THEMES} onChange={(value) => choose("theme", value)} />
       <Segmented label="Time zone" value={zone} options={ZONES} onChange={(value) => choose("zone", value)} />
-      {status?.user.via === "password" && <Button onClick={() => signOut.mutate()}>Sign out</Button>}
+      {status?.user.via === "oidc" && (
+        <p className="px-1 text-xs text-muted wrap-anywhere">
+          {status.user.name}, {describeRights(status.user)}
+        </p>
+      )}
+      {(status?.user.via === "password" || status?.user.via === "oidc") && <Button onClick={() => signOut.mutate()}>Sign out</Button>}
     </div>
   );
 }

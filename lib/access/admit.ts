@@ -1,4 +1,5 @@
 import { cameThroughProxy } from "./peer";
+import type { Identity, Rights } from "./rights";
 import { SESSION_COOKIE, openSession, sameSecret } from "./session";
 import { type Access, isLoopback, needsSignIn } from "./settings";
 
@@ -8,14 +9,24 @@ export interface Visit {
   cookies: { get(name: string): { value: string } | undefined };
 }
 
-export interface User {
-  via: "open" | "password" | "proxy" | "token";
-  /** Vouched for by the proxy, or as typed at sign-in. */
+export interface Caller {
+  via: "open" | "password" | "proxy" | "token" | "oidc";
+  /** Vouched for by the proxy or the provider, a token's own, or as typed at sign-in. */
   name: string | null;
 }
 
-/** Whoever is given a `sessionId` must check that it has not been signed out. */
-export type Admission = { user: User; sessionId?: string } | { status: 401 | 403; reason: string };
+export interface User extends Caller, Rights {}
+
+export interface Admitted {
+  user: Caller;
+  /** Whoever is given this must check that it has not been signed out. */
+  sessionId?: string;
+  /** What the config gives rights by. Without it the caller may do everything. */
+  identity?: Identity;
+}
+
+/** `renewable`: the session came from the OpenID provider and has run out, so the provider may renew it without a question. */
+export type Admission = Admitted | { status: 401 | 403; reason: string; renewable?: true };
 
 /** A foreign name that resolves to this machine would let another site's script in (DNS rebinding). */
 function knowsHost({ publicUrl }: Access, headers: Headers): boolean {
@@ -47,11 +58,20 @@ export async function admit(access: Access, visit: Visit): Promise<Admission> {
 
   const token = /^bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
   if (token && access.tokens.some((known) => sameSecret(token, known))) return { user: { via: "token", name: null } };
+  const named = token && access.namedTokens.find((known) => sameSecret(token, known.token));
+  if (named) return { user: { via: "token", name: named.name }, identity: { token: named.name } };
 
   const vouched = access.userHeader && cameThroughProxy(access, headers) && headers.get(access.userHeader);
   if (vouched) return knowsHost(access, headers) ? { user: { via: "proxy", name: vouched } } : FOREIGN_HOST;
 
   const seal = cookies.get(SESSION_COOKIE)?.value;
+  const provided = access.oidc && seal && (await openSession(access.oidc.clientSecret, seal));
+  if (provided && provided.person) {
+    const { until, ...identity } = provided.person;
+    if (Date.now() >= until) return { ...NOT_SIGNED_IN, renewable: true };
+    return { user: { via: "oidc", name: provided.name }, sessionId: provided.id, identity };
+  }
+
   const session = access.password && seal && (await openSession(access.password, seal));
   if (session) return { user: { via: "password", name: session.name || null }, sessionId: session.id };
 

@@ -1,3 +1,4 @@
+import type { Grant } from "./access";
 import type { AuditPolicy } from "./audit";
 import type { DeliveryPolicy } from "./delivery";
 import { SEVERITIES, type Severity } from "./severity";
@@ -8,6 +9,8 @@ export interface Policy extends DeliveryPolicy, AuditPolicy {
   clusters: ClusterPolicy[];
   queues: QueueEntry[];
   receivers: ReceiverPolicy[];
+  /** Missing in one that an earlier release stored. */
+  access?: Grant[];
 }
 
 /** What a kind of receiver does with a message. Each declares its own. */

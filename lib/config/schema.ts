@@ -1,5 +1,6 @@
 /** The config file's shape. The types, the JSON Schema and the reference all come from it. */
 import * as z from "zod";
+import { accessKeys } from "./access";
 import { auditKeys } from "./audit";
 import { deliveryKeys } from "./delivery";
 import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
@@ -133,6 +134,7 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     receivers: z.array(receiverSchema(receivers)).default([]).describe("Where messages can go."),
     ...deliveryKeys,
     ...auditKeys,
+    ...accessKeys,
   };
 }
 

@@ -48,4 +48,4 @@ export const POST = (request: NextRequest): Promise<Response> =>
 export const DELETE = guarded(async ({ request, sessionId }) => {
   if (sessionId) await endSession(await store(), sessionId, Date.now() + SESSION_SECONDS * 1000);
   return withCookie(request, "", 0);
-});
+}, "viewer");

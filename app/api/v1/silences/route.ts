@@ -1,5 +1,6 @@
 import { guarded, readBody } from "@/app/api/guard";
 import { store } from "@/app/api/store";
+import { permittedMatch } from "@/lib/access/permissions";
 import { silenceRequest } from "@/lib/engine/notify/requests";
 import { createSilence, currentSilences, endedSilences } from "@/lib/store/alerting/silences";
 import { authorOf } from "./author";
@@ -12,5 +13,6 @@ export const GET = guarded(async (): Promise<SilenceList> => {
 
 export const POST = guarded(async ({ request, user }) => {
   const wanted = await readBody(request, silenceRequest(Date.now()));
+  wanted.match = await permittedMatch(await store(), user, wanted.match);
   return Response.json(await createSilence(await store(), { ...wanted, author: authorOf(user, wanted.author) }), { status: 201 });
-});
+}, "responder");
