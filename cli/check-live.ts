@@ -3,8 +3,9 @@ import type { Evidence } from "@/lib/audit/input";
 import type { Config } from "@/lib/config/config";
 import { literalPrefix, matchesAny } from "@/lib/config/glob";
 import { contradictionsIn } from "@/lib/config/inherited";
+import { teamOverlaps } from "@/lib/config/overlaps";
 import type { Policy, QueueEntry } from "@/lib/config/policy";
-import type { ConfigProblem } from "@/lib/config/problem";
+import { type ConfigProblem, problemLines } from "@/lib/config/problem";
 import { type QueueKey, matchingEntries, queuePolicy } from "@/lib/config/resolve";
 import { nearest } from "@/lib/config/suggest";
 import { RULES } from "@/lib/engine/rules/registry";
@@ -63,7 +64,8 @@ function unmatched(policy: Policy, queues: QueueKey[], fullySeen: (entry: QueueE
       const elsewhere = queues.find(({ name }) => matchesAny(alone, name));
       if (elsewhere) {
         const { name, type, vhost, cluster } = elsewhere;
-        return { origin, message: `"${glob}" matches no queue here; ${name} is a ${type} queue in vhost ${vhost} of ${cluster}` };
+        const where = entry.scope ? "in this file's scope" : "here";
+        return { origin, message: `"${glob}" matches no queue ${where}; ${name} is a ${type} queue in vhost ${vhost} of ${cluster}` };
       }
       const meant = ++suggestions <= MOST_SUGGESTIONS ? nearestGlob(glob, queues) : undefined;
       return { origin, message: `"${glob}" matches no queue${meant ? `; did you mean "${meant}"?` : ""}` };
@@ -80,7 +82,7 @@ export interface LiveReport {
   blind: boolean;
 }
 
-export async function checkLive(config: Pick<Config, "policy" | "clusters" | "pollIntervalSeconds">): Promise<LiveReport> {
+export async function checkLive(config: Pick<Config, "policy" | "clusters" | "pollIntervalSeconds">, mainFile: string | null): Promise<LiveReport> {
   const { policy } = config;
   const seen = await Promise.all(config.clusters.map((cluster) => gatherEvidence(cluster, config, 0)));
   const queues = seen.flatMap((evidence) =>
@@ -89,9 +91,10 @@ export async function checkLive(config: Pick<Config, "policy" | "clusters" | "po
   const blind = seen.filter((evidence) => !seesAllQueues(evidence));
   const fullySeen = ({ match }: QueueEntry): boolean => !blind.some(({ cluster }) => matchesAny(match.value.cluster, cluster.name));
   const contradictions = queues.flatMap((queue) => contradictionsIn(queuePolicy(policy, queue).rules, RULES));
+  const overlaps = teamOverlaps(policy, queues, mainFile);
   return {
-    lines: seen.flatMap(describe),
-    problems: [...unmatched(policy, queues, fullySeen), ...contradictions],
+    lines: [...seen.flatMap(describe), ...problemLines(overlaps.filter(({ isMistake }) => !isMistake))],
+    problems: [...unmatched(policy, queues, fullySeen), ...contradictions, ...overlaps.filter(({ isMistake }) => isMistake)],
     blind: blind.length > 0,
   };
 }

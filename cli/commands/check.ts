@@ -25,13 +25,14 @@ export const command = new Command("check")
     // In CI, a check that found no file must not pass.
     if (source.file === null && !live)
       throw new Error("There is no thump.yaml here. Name the file to check, or write one with thump init.");
-    const { problems, missing, files, config } = inspectConfig(source);
+    const { problems, missing, unknownOwners, files, config } = inspectConfig(source);
     const canAsk = live && problems.length === 0;
+    problems.push(...unknownOwners);
     if (config) problems.push(...inheritedContradictions(config.policy, source.vocabulary.rules));
 
     if (canAsk) {
       const { checkLive } = await import("@/cli/check-live");
-      const report = await checkLive(loadWithoutReceivers(source));
+      const report = await checkLive(loadWithoutReceivers(source), source.file);
       printLines([...report.lines, ""]);
       problems.push(...report.problems);
       if (report.blind) process.exitCode = 1;

@@ -5,6 +5,7 @@ import type { ReceiverConfig } from "./config";
 import { DEFAULT_CLUSTER, environmentAddresses } from "./environment";
 import { type Located, type Path, child, closestTo } from "./located";
 import { toOAuthClient } from "./oauth";
+import { withOwners } from "./ownership";
 import type { Policy, QueueEntry } from "./policy";
 import { toOverrides } from "./rules-schema";
 import type { TypedCluster, TypedConfig } from "./schema";
@@ -23,6 +24,8 @@ function toEntry({ rules, ...labels }: TypedConfig["queues"][number], node: Loca
 
 export function toPolicy(typed: OpenConfig, root: Located, receivers: Policy["receivers"]): Policy {
   const { include, poll_interval, history, clusters, rules, queues, ...others } = typed;
+  const nodeOf = (index: number): Located => closestTo(root, ["queues", index]);
+  const entries = queues.map((entry, index) => toEntry(entry, nodeOf(index)));
   return {
     ...others,
     rules: toOverrides(rules, root),
@@ -31,7 +34,7 @@ export function toPolicy(typed: OpenConfig, root: Located, receivers: Policy["re
       rules: toOverrides(cluster.rules, closestTo(root, ["clusters", index])),
       observeForSeconds: cluster.observe_for,
     })),
-    queues: queues.map((entry, index) => toEntry(entry, closestTo(root, ["queues", index]))),
+    queues: withOwners(entries, root.origin.file, (index) => nodeOf(index).origin.file),
     receivers,
   };
 }

@@ -5,6 +5,7 @@ import { globProblem, literalPrefix, matcher } from "./glob";
 import { type Located, child, itemsOf, shown } from "./located";
 import type { Origin } from "./policy";
 import { ConfigError, type ConfigProblem, place } from "./problem";
+import { type Binding, bind, readInclude, scopeEntry } from "./team-files";
 import { MOST_BYTES, readText } from "./text-file";
 import { parseYaml } from "./yaml-file";
 
@@ -17,6 +18,8 @@ export interface ConfigFiles {
   texts: Map<string, string>;
   /** Those that hold nothing but comments, or nothing at all. */
   empty: string[];
+  /** Those that includes are bound to. */
+  teams: string[];
   problems: ConfigProblem[];
 }
 
@@ -83,8 +86,8 @@ function merge(key: string, first: Located, second: Located, problems: ConfigPro
 /** A file comes before those that it includes, so a team's entries win over the general ones. */
 export function readConfigFiles(mainFile: string | null, onRead: OnRead): ConfigFiles {
   const empty = { origin: { file: mainFile ?? "", line: 1 }, value: new Map() };
-  const files: ConfigFiles = { root: empty, texts: new Map(), empty: [], problems: [] };
-  const seen = new Set<string>();
+  const files: ConfigFiles = { root: empty, texts: new Map(), empty: [], teams: [], problems: [] };
+  const seen = new Map<string, Binding | null>();
   let length = 0;
 
   function attempt(step: () => void): void {
@@ -95,34 +98,45 @@ export function readConfigFiles(mainFile: string | null, onRead: OnRead): Config
     }
   }
 
-  function add({ origin, value }: Located): void {
+  function add({ origin, value }: Located, binding: Binding | null): void {
     if (!(value instanceof Map)) throw new ConfigError([{ origin, message: "the config must be keys and values, such as queues:" }]);
     // As in Compose files, a key that starts with x- only holds anchors.
     const own = new Map([...value].filter(([key]) => key !== "include" && !key.startsWith("x-")));
-    files.root = merge("", files.root, { origin, value: own }, files.problems);
-    for (const pattern of itemsOf(child({ origin, value }, "include"))) {
-      attempt(() => included(pattern, onRead).forEach((file) => attempt(() => read(file, pattern.origin))));
-    }
+    const document = { origin, value: own };
+    files.root = merge("", files.root, binding ? bind(document, binding, files.problems) : document, files.problems);
+    for (const item of itemsOf(child({ origin, value }, "include"))) attempt(() => include(item, binding));
   }
 
-  function read(file: string, origin: Origin | null): void {
+  function include(item: Located, inherited: Binding | null): void {
+    const { paths, binding } = readInclude(item, inherited);
+    if (binding && binding !== inherited) {
+      files.teams.push(binding.team.value);
+      const entry = scopeEntry(binding);
+      if (entry) add(entry, null);
+    }
+    for (const file of paths.flatMap((path) => included(path, onRead))) attempt(() => read(file, item.origin, binding));
+  }
+
+  function read(file: string, origin: Origin | null, binding: Binding | null): void {
     if (length > MOST_BYTES) return;
     const text = readText(file, origin);
     // A pipe, as in `thump check <(git show main:thump.yaml)`, has no real path.
     const identity = statSync(file).isFile() ? realpathSync(file) : file;
+    if (binding && seen.has(identity) && seen.get(identity)?.team.value !== binding.team.value)
+      throw new ConfigError([{ origin, message: `include: ${file} is already included, and not for this team; bind it before any glob takes it in` }]);
     if (seen.has(identity)) return;
-    seen.add(identity);
+    seen.set(identity, binding);
     length += text.length;
     if (length > MOST_BYTES) throw new ConfigError([{ origin, message: "together, the config's files are over 5 MB" }]);
     files.texts.set(file, text);
     const documents = parseYaml(file, text);
     if (documents.length === 0) files.empty.push(file);
-    documents.forEach(add);
+    for (const document of documents) add(document, binding);
   }
 
   if (mainFile !== null) {
     onRead(mainFile);
-    attempt(() => read(mainFile, null));
+    attempt(() => read(mainFile, null, null));
   }
   return files;
 }

@@ -55,6 +55,13 @@ export function expandsBeyond(globs: readonly string[], most: number): boolean {
 /** What every name that matches begins with. */
 export const literalPrefix = (pattern: string): string => /^[^*?[{\\]*/.exec(pattern)?.[0] ?? "";
 
+/** How many characters of a text that it matches a glob spells out. */
+export function literalLength(pattern: string, text: string): number {
+  const isLiteral = ([token]: RegExpMatchArray): boolean => !/^([*?]|\[.+])$/su.test(token);
+  const fitting = expand(pattern).filter((choice) => toRegExp(choice).test(text));
+  return Math.max(0, ...fitting.map((choice) => [...choice.matchAll(TOKEN)].filter(isLiteral).length));
+}
+
 /** A glob that matches just this name. */
 export const escapeGlob = (name: string): string => name.replace(/[*?[{\\]|^\^|\$$/g, "\\$&");
 

@@ -9,7 +9,7 @@ import { type Misplaced, checkAgainst } from "./issues";
 import { type Located, child, itemsOf, toPlain } from "./located";
 import type { Policy } from "./policy";
 import { ConfigError, type ConfigProblem } from "./problem";
-import { type TextOf, repeatedNames, unknownNames } from "./references";
+import { type TextOf, repeatedNames, unknownNames, unknownOwners } from "./references";
 import { configKeys } from "./schema";
 import type { Vocabulary } from "./vocabulary";
 import { Secrets } from "./secrets";
@@ -32,6 +32,8 @@ export interface Inspection {
   missing: ConfigProblem[];
   /** Those of `missing` without which a cluster cannot be reached. */
   missingForClusters: ConfigProblem[];
+  /** Mistakes that only `thump check` fails on. */
+  unknownOwners: ConfigProblem[];
   files: string[];
   /** Its clusters lack whatever is `missing`; its receivers are left out if they lack anything. */
   config?: Omit<Config, "commit">;
@@ -60,7 +62,7 @@ function crossCheck(root: Located, receivers: string[], { rules }: Vocabulary, t
 
 /** Finds every problem at once, and throws for none of them. */
 export function inspectConfig({ file, env, vocabulary, mustBeFilled, onRead = () => {} }: ConfigSource): Inspection {
-  const { root, texts, empty, problems } = readConfigFiles(file, onRead);
+  const { root, texts, empty, teams, problems } = readConfigFiles(file, onRead);
   for (const emptied of empty.filter((name) => mustBeFilled?.includes(name))) {
     problems.push({ origin: { file: emptied, line: 1 }, message: "the file has become empty; if that is meant, write {} in it" });
   }
@@ -120,7 +122,7 @@ export function inspectConfig({ file, env, vocabulary, mustBeFilled, onRead = ()
       .slice(0, 12),
   };
   const missingForClusters = secrets.missingUnder(child(root, "clusters"));
-  return { problems, missing: secrets.missingUnder(root), missingForClusters, files: [...texts.keys()], config };
+  return { problems, missing: secrets.missingUnder(root), missingForClusters, unknownOwners: isWhole ? unknownOwners(root, teams, textOf) : [], files: [...texts.keys()], config };
 }
 
 /** The config to run with. Throws a ConfigError that lists everything wrong with it. */

@@ -78,8 +78,19 @@ export interface QueueMatch {
   type?: string[];
 }
 
+export interface QueueKey {
+  cluster: string;
+  vhost: string;
+  name: string;
+  type: string;
+}
+
 export interface QueueEntry {
   match: Configured<QueueMatch>;
+  /** A queue must match this too. */
+  scope?: Configured<QueueMatch>;
+  /** The team that the entry is for, and the file that it stands in. One that is for no team applies to every team's queues. */
+  owner?: { team: string; file: string };
   team?: Configured<string>;
   runbook?: Configured<string>;
   role?: Configured<Role>;

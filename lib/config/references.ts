@@ -1,7 +1,8 @@
 /** Checks names against what they name. It reads the tree as typed, so it runs even when other values are wrong. */
+import { globProblem, matcher } from "./glob";
 import { type Located, child, entriesOf, itemsOf, shown } from "./located";
 import { type ConfigProblem, place } from "./problem";
-import { suggest } from "./suggest";
+import { nearest, suggest } from "./suggest";
 
 export type TextOf = (node: Located | undefined) => string | undefined;
 
@@ -31,4 +32,28 @@ export function unknownNames(section: Located | undefined, key: string, noun: st
     const typed = shown(node.value as string);
     return [{ origin: node.origin, message: `unknown ${noun}${typed ? ` ${typed}` : ""}; ${suggest(name, known)}` }];
   });
+}
+
+/**
+ * Routes, maintenance windows and roles for a team or a service that no entry names. They match nothing, or rest on a name
+ * that only the broker could confirm. They do not stop a load, which would cost every other alert too.
+ */
+export function unknownOwners(root: Located, boundTeams: string[], textOf: TextOf): ConfigProblem[] {
+  const named = (section: string, key: string): string[] => itemsOf(child(root, section)).flatMap((item) => textOf(child(item, key)) ?? []);
+  const teams = [...new Set([...boundTeams, ...named("queues", "team"), ...named("services", "team")])];
+  const inMatches = (key: string): Located[] => ["routes", "maintenance"].flatMap((section) => valuesUnder(child(root, section), key));
+
+  function unnamed(nodes: Located[], noun: string, known: string[], advice: string): ConfigProblem[] {
+    return nodes.flatMap((node) => {
+      const glob = textOf(node);
+      if (glob === undefined || glob === "*" || glob.includes("${") || globProblem(glob) || known.some(matcher([glob]))) return [];
+      const meant = nearest(glob, known);
+      const message = `no entry names the ${noun} ${shown(node.value as string) ?? "given here"}; ${meant ? `did you mean "${meant}"?` : advice}`;
+      return [{ origin: node.origin, message }];
+    });
+  }
+  return [
+    ...unnamed([...inMatches("team"), ...valuesUnder(child(root, "access"), "teams")], "team", teams, "give it its queues under queues"),
+    ...unnamed(inMatches("service"), "service", named("services", "name"), "if Thump finds it by that name, list the name under services"),
+  ];
 }

@@ -1,17 +1,13 @@
 import { addTo } from "@/lib/text/grouping";
 import { literalPrefix, matcher, matchesAny } from "./glob";
-import type { ClusterPolicy, Policy, QueueEntry, RuleOverride, RuleOverrides } from "./policy";
+import { outrankedBy } from "./ownership";
+import type { ClusterPolicy, Policy, QueueEntry, QueueKey, RuleOverride, RuleOverrides } from "./policy";
 import type { Settings, Values } from "./setting";
 
-export interface QueueKey {
-  cluster: string;
-  vhost: string;
-  name: string;
-  type: string;
-}
+export type { QueueKey };
 
 /** Everything that the config says about one queue. */
-export type QueuePolicy = Omit<QueueEntry, "match">;
+export type QueuePolicy = Omit<QueueEntry, "match" | "scope" | "owner">;
 
 function overlay(below: RuleOverrides, above: RuleOverrides): RuleOverrides {
   const merged = { ...below };
@@ -32,8 +28,8 @@ export function clusterRules(policy: Policy, cluster: string): RuleOverrides {
   return known.rules;
 }
 
-function entryMatches({ match: { value } }: QueueEntry, queue: QueueKey): boolean {
-  return (["name", "vhost", "cluster", "type"] as const).every((key) => matchesAny(value[key], queue[key]));
+function entryMatches({ match, scope }: QueueEntry, queue: QueueKey): boolean {
+  return (["name", "vhost", "cluster", "type"] as const).every((key) => matchesAny(match.value[key], queue[key]) && matchesAny(scope?.value[key], queue[key]));
 }
 
 interface Candidate {
@@ -66,7 +62,7 @@ function indexOf(entries: QueueEntry[]): Index {
   return index;
 }
 
-/** In the order in which they apply. */
+/** In the order of the files. */
 export function matchingEntries(policy: Policy, queue: QueueKey): QueueEntry[] {
   const { byPrefix, prefixLengths } = indexOf(policy.queues);
   const found = new Set<Candidate>();
@@ -78,10 +74,16 @@ export function matchingEntries(policy: Policy, queue: QueueKey): QueueEntry[] {
   return [...found].sort((a, b) => a.position - b.position).map(({ entry }) => entry);
 }
 
-/** Every entry that matches applies; later ones win, value by value. */
+/** Those that match, but for one team's where another team's file names the queue more exactly. */
+export function applyingEntries(policy: Policy, queue: QueueKey): QueueEntry[] {
+  const matching = matchingEntries(policy, queue);
+  return matching.filter((entry) => !outrankedBy(entry, matching, queue));
+}
+
+/** Later entries win, value by value. */
 export function queuePolicy(policy: Policy, queue: QueueKey): QueuePolicy {
   let resolved: QueuePolicy = { rules: clusterRules(policy, queue.cluster) };
-  for (const { match, rules, ...labels } of matchingEntries(policy, queue)) {
+  for (const { match, scope, owner, rules, ...labels } of applyingEntries(policy, queue)) {
     resolved = { ...resolved, ...labels, rules: overlay(resolved.rules, rules) };
   }
   return resolved;

@@ -62,12 +62,21 @@ const matchKeys = z.strictObject({
     .meta({ description: "The queue's type.", kind: QUEUE_TYPES.join(", ") }),
 });
 
+const scope = z.union([matchKeys, globs.transform((name): QueueMatch => ({ name }))]);
+
+const boundInclude = z.strictObject({
+  path: oneOrMore(word).meta({ description: "The team's files.", kind: "files, folders or globs" }),
+  team: word.describe("The team. The files' entries, routes and maintenance windows hold for it alone."),
+  scope: scope.optional().meta({ description: "The team's queues, written as a `match`. Its entries reach no others.", kind: "globs, or keys" }),
+});
+
 const entryKeys = {
   match: z
     .union([matchKeys, globs])
     .optional()
     .transform((match = {}): QueueMatch => (Array.isArray(match) ? { name: match } : match))
     .meta({ description: "A glob on the name, or the keys below. Left out, every queue.", kind: "globs, or keys" }),
+  scope: scope.optional().meta({ description: "A second `match` that must hold too. A bound `include` sets it.", kind: "globs, or keys" }),
   team: word.optional().describe("Who owns these queues. Routes can match on it."),
   runbook: httpUrl.optional().describe("Linked from every alert on these queues."),
   role: oneOf(ROLES).optional().describe("Overrules the role that Thump infers."),
@@ -122,7 +131,7 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     });
   const entry = z.strictObject({ ...entryKeys, rules: forQueues.describe("Rule settings for these queues.") });
   return {
-    include: oneOrMore(word).optional().meta({ description: "More config files, relative to this one.", kind: "files, folders or globs" }),
+    include: oneOrMore(z.union([word, boundInclude])).optional().meta({ description: "More config files, relative to this one.", kind: "files, folders or globs" }),
     poll_interval: pollInterval.prefault("5s").describe("How often each cluster is polled. It must divide a minute."),
     heartbeat_url: httpUrl
       .optional()
