@@ -82,7 +82,10 @@ export interface LiveReport {
   blind: boolean;
 }
 
-export async function checkLive(config: Pick<Config, "policy" | "clusters" | "pollIntervalSeconds">, mainFile: string | null): Promise<LiveReport> {
+export async function checkLive(
+  config: Pick<Config, "policy" | "clusters" | "pollIntervalSeconds">,
+  mainFile: string | null,
+): Promise<LiveReport> {
   const { policy } = config;
   const seen = await Promise.all(config.clusters.map((cluster) => gatherEvidence(cluster, config, 0)));
   const queues = seen.flatMap((evidence) =>

@@ -11,7 +11,13 @@ import { Fact, Facts } from "./facts";
 import { Receivers } from "./receivers";
 import { Reachability } from "./reachability";
 
-const SIGN_INS = { open: "None: this machine only", password: "Password", proxy: "Single sign-on proxy", token: "Token", oidc: "OpenID Connect" };
+const SIGN_INS = {
+  open: "None: this machine only",
+  password: "Password",
+  proxy: "Single sign-on proxy",
+  token: "Token",
+  oidc: "OpenID Connect",
+};
 
 function Worker({ status: { worker, user } }: { status: Status }) {
   const condition = worker && (

@@ -4,7 +4,7 @@ import { escapeGlob } from "@/lib/config/glob";
 import { alertMatches, placeMatches } from "@/lib/engine/notify/match";
 import { listIncidents, readIncident } from "@/lib/store/alerting/incidents";
 import { queuePlaces } from "@/lib/store/alerting/silences";
-import type { Db } from "@/lib/store/database";
+import type { Db } from "@/lib/store/db";
 import { type Rights, actsFor, actsForAll, describeRights, hasRole } from "./rights";
 
 /** Its message is fit to show. */
@@ -33,7 +33,8 @@ async function coveredBy(db: Db, match: AlertMatch): Promise<{ name: string; tea
 
 const ownTeams = ({ teams }: Rights): string[] => teams.map(escapeGlob);
 
-const namesOnlyOwnTeams = (rights: Rights, { team }: AlertMatch): boolean => team?.every((name) => ownTeams(rights).includes(name)) ?? false;
+const namesOnlyOwnTeams = (rights: Rights, { team }: AlertMatch): boolean =>
+  team?.every((name) => ownTeams(rights).includes(name)) ?? false;
 
 function checkSilencer(rights: Rights): void {
   if (!hasRole(rights, "responder")) throw new Forbidden(`Silences need the role responder, and you are ${describeRights(rights)}.`);

@@ -59,4 +59,3 @@ export function describeRights({ role, teams }: Rights): string {
   if (role !== "responder") return role === "admin" ? "an admin" : "a viewer";
   return `a responder for ${teams.includes(ALL_TEAMS) ? "every team" : list(teams, 5)}`;
 }
-

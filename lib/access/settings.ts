@@ -69,7 +69,8 @@ function readOidc(env: Env): OidcSettings | null {
   const redirectUrl = URL.parse(`${OIDC_PATH}/callback`, needed("THUMP_PUBLIC_URL"));
   if (!redirectUrl) throw new Error("THUMP_PUBLIC_URL must be a URL that starts with http:// or https://.");
   const sessionSeconds = readQuantity("duration", env.THUMP_OIDC_SESSION?.trim() || "1h");
-  if (typeof sessionSeconds !== "number" || sessionSeconds < 5) throw new Error("THUMP_OIDC_SESSION must be a duration of 5s or more, such as 8h.");
+  if (typeof sessionSeconds !== "number" || sessionSeconds < 5)
+    throw new Error("THUMP_OIDC_SESSION must be a duration of 5s or more, such as 8h.");
   const scopes = items(env.THUMP_OIDC_SCOPES);
   return {
     issuer,
@@ -116,7 +117,8 @@ export function readAccess(env: Env): Access {
   return access;
 }
 
-export const needsSignIn = ({ password, tokens, namedTokens, userHeader, oidc }: Access): boolean => Boolean(password ?? tokens[0] ?? namedTokens[0] ?? userHeader ?? oidc);
+export const needsSignIn = ({ password, tokens, namedTokens, userHeader, oidc }: Access): boolean =>
+  Boolean(password ?? tokens[0] ?? namedTokens[0] ?? userHeader ?? oidc);
 
 export const isTrustedProxy = ({ trustedProxies }: Access, address: string): boolean => trustedProxies.check(address, family(address));
 

@@ -123,7 +123,9 @@ export function readConfigFiles(mainFile: string | null, onRead: OnRead): Config
     // A pipe, as in `thump check <(git show main:thump.yaml)`, has no real path.
     const identity = statSync(file).isFile() ? realpathSync(file) : file;
     if (binding && seen.has(identity) && seen.get(identity)?.team.value !== binding.team.value)
-      throw new ConfigError([{ origin, message: `include: ${file} is already included, and not for this team; bind it before any glob takes it in` }]);
+      throw new ConfigError([
+        { origin, message: `include: ${file} is already included, and not for this team; bind it before any glob takes it in` },
+      ]);
     if (seen.has(identity)) return;
     seen.set(identity, binding);
     length += text.length;

@@ -57,7 +57,7 @@ export const literalPrefix = (pattern: string): string => /^[^*?[{\\]*/.exec(pat
 
 /** How many characters of a text that it matches a glob spells out. */
 export function literalLength(pattern: string, text: string): number {
-  const isLiteral = ([token]: RegExpMatchArray): boolean => !/^([*?]|\[.+])$/su.test(token);
+  const isLiteral = ([token]: RegExpMatchArray): boolean => !/^([*?]|\[.+\])$/su.test(token);
   const fitting = expand(pattern).filter((choice) => toRegExp(choice).test(text));
   return Math.max(0, ...fitting.map((choice) => [...choice.matchAll(TOKEN)].filter(isLiteral).length));
 }

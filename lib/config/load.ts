@@ -122,7 +122,14 @@ export function inspectConfig({ file, env, vocabulary, mustBeFilled, onRead = ()
       .slice(0, 12),
   };
   const missingForClusters = secrets.missingUnder(child(root, "clusters"));
-  return { problems, missing: secrets.missingUnder(root), missingForClusters, unknownOwners: isWhole ? unknownOwners(root, teams, textOf) : [], files: [...texts.keys()], config };
+  return {
+    problems,
+    missing: secrets.missingUnder(root),
+    missingForClusters,
+    unknownOwners: isWhole ? unknownOwners(root, teams, textOf) : [],
+    files: [...texts.keys()],
+    config,
+  };
 }
 
 /** The config to run with. Throws a ConfigError that lists everything wrong with it. */

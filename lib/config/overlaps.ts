@@ -18,10 +18,16 @@ function overlapOf(entry: QueueEntry, matching: QueueEntry[], queue: QueueKey, m
   // The main file's owner of last resort overlaps with everybody, by design.
   if (winner && isGeneral && Object.keys(entry.rules).length === 0) return null;
   if (winner)
-    return { outcome: `${named(winner)} names more exactly, so it does not apply there`, isMistake: !isGeneral && exactness(entry, queue) === 0 };
+    return {
+      outcome: `${named(winner)} names more exactly, so it does not apply there`,
+      isMistake: !isGeneral && exactness(entry, queue) === 0,
+    };
   const equal = matching.slice(0, matching.indexOf(entry)).find((other) => areRivals(entry, other) && !outrankedBy(other, matching, queue));
   if (!equal) return null;
-  return { outcome: `${named(equal)} names just as exactly, so it overrides that team; narrow one of them`, isMistake: equal.owner?.file !== mainFile };
+  return {
+    outcome: `${named(equal)} names just as exactly, so it overrides that team; narrow one of them`,
+    isMistake: equal.owner?.file !== mainFile,
+  };
 }
 
 export function teamOverlaps(policy: Policy, queues: readonly QueueKey[], mainFile: string | null): Overlap[] {

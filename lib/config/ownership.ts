@@ -24,7 +24,8 @@ function spelledOut(globs: string[] = [], text: string): number {
 
 /** How exactly an entry names a queue that it matches: by how much of the name it spells out, and then of the vhost and cluster. */
 export function exactness({ match, scope }: QueueEntry, queue: QueueKey): number {
-  const of = (key: keyof QueueMatch): number => Math.max(spelledOut(match.value[key], queue[key]), spelledOut(scope?.value[key], queue[key]));
+  const of = (key: keyof QueueMatch): number =>
+    Math.max(spelledOut(match.value[key], queue[key]), spelledOut(scope?.value[key], queue[key]));
   return of("name") * 3 * LONGEST + of("vhost") + of("cluster");
 }
 

@@ -29,7 +29,9 @@ export function clusterRules(policy: Policy, cluster: string): RuleOverrides {
 }
 
 function entryMatches({ match, scope }: QueueEntry, queue: QueueKey): boolean {
-  return (["name", "vhost", "cluster", "type"] as const).every((key) => matchesAny(match.value[key], queue[key]) && matchesAny(scope?.value[key], queue[key]));
+  return (["name", "vhost", "cluster", "type"] as const).every(
+    (key) => matchesAny(match.value[key], queue[key]) && matchesAny(scope?.value[key], queue[key]),
+  );
 }
 
 interface Candidate {

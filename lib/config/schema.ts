@@ -67,7 +67,9 @@ const scope = z.union([matchKeys, globs.transform((name): QueueMatch => ({ name 
 const boundInclude = z.strictObject({
   path: oneOrMore(word).meta({ description: "The team's files.", kind: "files, folders or globs" }),
   team: word.describe("The team. The files' entries, routes and maintenance windows hold for it alone."),
-  scope: scope.optional().meta({ description: "The team's queues, written as a `match`. Its entries reach no others.", kind: "globs, or keys" }),
+  scope: scope
+    .optional()
+    .meta({ description: "The team's queues, written as a `match`. Its entries reach no others.", kind: "globs, or keys" }),
 });
 
 const entryKeys = {
@@ -131,7 +133,9 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     });
   const entry = z.strictObject({ ...entryKeys, rules: forQueues.describe("Rule settings for these queues.") });
   return {
-    include: oneOrMore(z.union([word, boundInclude])).optional().meta({ description: "More config files, relative to this one.", kind: "files, folders or globs" }),
+    include: oneOrMore(z.union([word, boundInclude]))
+      .optional()
+      .meta({ description: "More config files, relative to this one.", kind: "files, folders or globs" }),
     poll_interval: pollInterval.prefault("5s").describe("How often each cluster is polled. It must divide a minute."),
     heartbeat_url: httpUrl
       .optional()

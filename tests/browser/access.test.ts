@@ -25,7 +25,13 @@ const ROUTES = readdirSync("app", { recursive: true, encoding: "utf8" }).flatMap
 const PROBES = ["/healthz", "/livez", "/readyz"];
 /** As the kubelet sends it. */
 const POD = { headers: { Host: "10.1.2.3:3000" } };
-const OPEN = [...PROBES.map((path) => `GET ${path}`), "GET /sign-in", "POST /api/v1/session"];
+const OPEN = [
+  ...PROBES.map((path) => `GET ${path}`),
+  "GET /sign-in",
+  "POST /api/v1/session",
+  "GET /api/v1/session/oidc",
+  "GET /api/v1/session/oidc/callback",
+];
 const GUARDED = ROUTES.filter(({ method, path }) => !OPEN.includes(`${method} ${path}`));
 
 interface Ask {
@@ -94,7 +100,7 @@ describe("with sign-in set up", () => {
     const cookie = await sessionCookie();
     expect(cookie).toMatch(/HttpOnly; SameSite=lax/i);
     const headers = { Cookie: cookie.split(";")[0]! };
-    expect(await userOf({ headers })).toEqual({ via: "password", name: "on call" });
+    expect(await userOf({ headers })).toEqual({ via: "password", name: "on call", role: "admin", teams: [] });
     expect((await ask(thump, "/api/v1/session", { method: "DELETE", headers })).headers["set-cookie"]![0]).toMatch(
       /^thump_session=;.*Max-Age=0/,
     );
@@ -102,7 +108,7 @@ describe("with sign-in set up", () => {
   });
 
   test("a token lets a script in", async () => {
-    expect(await userOf({ headers: { Authorization: `Bearer ${TOKEN}` } })).toEqual({ via: "token", name: null });
+    expect(await userOf({ headers: { Authorization: `Bearer ${TOKEN}` } })).toEqual({ via: "token", name: null, role: "admin", teams: [] });
     const metrics = await ask(thump, "/metrics", { headers: { ...POD.headers, Authorization: `Bearer ${TOKEN}` } });
     expect([metrics.headers["content-type"], metrics.text]).toEqual([
       expect.stringContaining("version=0.0.4"),
@@ -111,7 +117,12 @@ describe("with sign-in set up", () => {
   });
 
   test.runIf(hasSpareAddresses)("the user header counts only from the proxy", async () => {
-    expect(await userOf({ headers: { "X-User": "on call" }, from: PROXY })).toEqual({ via: "proxy", name: "on call" });
+    expect(await userOf({ headers: { "X-User": "on call" }, from: PROXY })).toEqual({
+      via: "proxy",
+      name: "on call",
+      role: "admin",
+      teams: [],
+    });
     expect((await ask(thump, "/api/v1/status", { from: PROXY })).status).toBe(401);
   });
 

@@ -122,7 +122,8 @@ test("refuses a code that has been used, and logs neither it nor the secret", as
   await other.getByText("did not confirm").waitFor();
   expect(await userOf(other)).toBe(401);
   await vi.waitUntil(() => thump.logs().includes("invalid_grant"), WAIT);
-  for (const secret of [answer.searchParams.get("code")!, provider.env.THUMP_OIDC_CLIENT_SECRET]) expect(thump.logs()).not.toContain(secret);
+  for (const secret of [answer.searchParams.get("code")!, provider.env.THUMP_OIDC_CLIENT_SECRET])
+    expect(thump.logs()).not.toContain(secret);
 });
 
 test("a session that has run out is refused, and an open page renews it with the groups as they now are", async () => {

@@ -34,7 +34,8 @@ const OFF = "rules: { no-consumers: off }";
 const CHECKOUT = "queues: [{ match: orders.*, team: checkout }]";
 
 describe("with no binding", () => {
-  const teams = (search: string, main = "") => load({ "thump.yaml": `include: teams\n${main}`, "teams/checkout.yaml": CHECKOUT, "teams/search.yaml": search });
+  const teams = (search: string, main = "") =>
+    load({ "thump.yaml": `include: teams\n${main}`, "teams/checkout.yaml": CHECKOUT, "teams/search.yaml": search });
 
   test.each([
     ["names its team", `queues: [{ match: "*", team: search, ${OFF} }]`],
@@ -50,7 +51,10 @@ describe("with no binding", () => {
   });
 
   test("entries for no team apply to every team's queues", () => {
-    expect(teams("{}", `queues: [{ match: x, team: platform }, { match: "*", ${OFF} }]`).of("orders.eu")).toEqual({ team: "checkout", watched: false });
+    expect(teams("{}", `queues: [{ match: x, team: platform }, { match: "*", ${OFF} }]`).of("orders.eu")).toEqual({
+      team: "checkout",
+      watched: false,
+    });
   });
 
   test("within one file the later entry still wins", () => {
@@ -64,14 +68,19 @@ describe("with no binding", () => {
         true,
       ],
     ]);
-    expect(teams("queues: [{ match: orders.*, team: search }]").overlaps("orders.eu")).toEqual([[expect.stringContaining("just as exactly"), true]]);
-    expect(teams("queues: [{ match: orders.index, team: search }]").overlaps("orders.index")).toEqual([[expect.stringMatching(/^teams\/checkout/), false]]);
+    expect(teams("queues: [{ match: orders.*, team: search }]").overlaps("orders.eu")).toEqual([
+      [expect.stringContaining("just as exactly"), true],
+    ]);
+    expect(teams("queues: [{ match: orders.index, team: search }]").overlaps("orders.index")).toEqual([
+      [expect.stringMatching(/^teams\/checkout/), false],
+    ]);
     expect(teams("{}", "queues: [{ team: platform }]").overlaps("orders.eu")).toEqual([]);
   });
 });
 
 describe("a bound include", () => {
-  const MAIN = "include:\n  - { path: search.yaml, team: search, scope: { vhost: search } }\nreceivers: [{ name: hook, webhook: { url: 'http://127.0.0.1:9' } }]";
+  const MAIN =
+    "include:\n  - { path: search.yaml, team: search, scope: { vhost: search } }\nreceivers: [{ name: hook, webhook: { url: 'http://127.0.0.1:9' } }]";
   const bound = (search: string, more = {}) => load({ "thump.yaml": MAIN, "search.yaml": search, ...more });
 
   test("gives the team its scope, and reaches no queue outside it, through its own includes either", () => {
@@ -82,7 +91,9 @@ describe("a bound include", () => {
   });
 
   test("routes and quiets only the team's alerts", () => {
-    const { policy } = bound("routes: [{ to: [], final: true }]\nmaintenance: [{ match: { rule: depth }, from: '00:00', to: '24:00', timezone: UTC }]");
+    const { policy } = bound(
+      "routes: [{ to: [], final: true }]\nmaintenance: [{ match: { rule: depth }, from: '00:00', to: '24:00', timezone: UTC }]",
+    );
     expect(policy!.routes[0]!.match).toEqual({ team: ["search"] });
     expect(policy!.maintenance[0]!.match).toEqual({ team: ["search"], rule: ["depth"] });
   });

@@ -1,6 +1,6 @@
 /** The config as it applies to one cluster and to each of its queues. It follows from the policy, so it is not stored. */
 import type { Policy, RuleOverride, RuleOverrides } from "@/lib/config/policy";
-import { type QueueKey, type QueuePolicy, clusterRules, matchingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
+import { type QueueKey, type QueuePolicy, clusterRules, applyingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
 import type { Values } from "@/lib/config/setting";
 import type { Learnables } from "@/lib/engine/baselines/queue/pace";
 import type { QueueState } from "@/lib/engine/observe/queue/state";
@@ -82,7 +82,7 @@ export class ResolvedConfig {
   resolve({ vhost, name, type }: Omit<QueueKey, "cluster">): QueueConfig {
     const key = { cluster: this.cluster, vhost, name, type };
     const resolved = queuePolicy(this.policy, key);
-    const setByName = matchingEntries(this.policy, key).flatMap(({ match, rules }) =>
+    const setByName = applyingEntries(this.policy, key).flatMap(({ match, rules }) =>
       match.value.name?.includes(name) ? Object.keys(rules) : [],
     );
     const content = JSON.stringify([resolved, setByName]);

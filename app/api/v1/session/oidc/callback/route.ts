@@ -19,12 +19,18 @@ async function signIn(settings: OidcSettings, attempt: SealedAttempt, search: st
   const { name, email, groups } = await finishSignIn(settings, attempt, search);
   const grants = await readGrants();
   if (!rightsOf(grants, { email, groups })) {
-    console.warn(`${name} signed in, but has no entry under access. The claim "${settings.groupsClaim}" gave: ${list(groups, 20) || "nothing"}.`);
+    console.warn(
+      `${name} signed in, but has no entry under access. The claim "${settings.groupsClaim}" gave: ${list(groups, 20) || "nothing"}.`,
+    );
     return signedOut(toSignInPage(settings, "no-role", attempt.next));
   }
   const person = { email, groups: decisiveGroups(grants, groups), until: Date.now() + settings.sessionSeconds * 1000 };
   const response = NextResponse.redirect(attempt.next, 303);
-  response.cookies.set(SESSION_COOKIE, await sealSession(settings.clientSecret, name, person), cookieOptions(settings, SESSION_SECONDS, "/"));
+  response.cookies.set(
+    SESSION_COOKIE,
+    await sealSession(settings.clientSecret, name, person),
+    cookieOptions(settings, SESSION_SECONDS, "/"),
+  );
   return response;
 }
 
