@@ -31,6 +31,7 @@ export function labelled(report: Report, alert: ReportedAlert, publicUrl: string
     time_left: timeLeft,
     next_step: nextStep,
     figures: figures.map((figure) => `${figure.label}: ${figureText(figure)}`).join("\n"),
+    service: alert.services?.join(", ") ?? null,
     flapping: alert.flapping ? "true" : null,
     ended: alert.ended?.how ?? null,
     runbook_url: alert.runbook,

@@ -5,14 +5,16 @@ import type { Policy } from "@/lib/config/policy";
 import { forgetCaches } from "@/lib/engine/caches";
 import type { Incident } from "@/lib/engine/incidents/incident";
 import { joinStates } from "@/lib/engine/join-states";
+import { RECENT_SECONDS } from "@/lib/engine/observe/changes/log";
 import { type EngineState, newState } from "@/lib/engine/state";
 import { type Inputs, type Tick, step, switchOff } from "@/lib/engine/step";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
-import type { Snapshot } from "@/lib/rabbitmq/snapshot";
+import type { Note, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import { readHealth } from "@/lib/store/alerting/deliveries";
 import { entryKey, forgetHandedOver, handOverEntries, outboxWriter, readHandedOver, readOutbox } from "@/lib/store/alerting/outbox";
 import { currentSilences } from "@/lib/store/alerting/silences";
+import { notesSince } from "@/lib/store/changes";
 import type { Db } from "@/lib/store/database";
 import type { Lease } from "@/lib/store/leases/lease";
 import type { Identity, SavedCluster } from "@/lib/store/worker/engine-state";
@@ -36,6 +38,7 @@ export class ClusterRun implements OutboxOwner {
   private readonly resync;
   private readonly reading = new BackgroundTask(() => this.readInputs());
   private inputs: Omit<Inputs, "policy"> = { silences: [], acknowledgements: [] };
+  private notes: Note[] = [];
   private handedOver: string[] = [];
   private savedTo: Db | null = null;
   private everSaved = false;
@@ -87,8 +90,11 @@ export class ClusterRun implements OutboxOwner {
   /** If the store cannot be read, the last known silences and acknowledgements stand. */
   refreshInputs = (): Promise<void> => this.reading.requestBriefly();
 
-  judge(connection: ClusterConnection, snapshot: Snapshot, policy: Policy, pollSeconds: number): Tick {
+  judge(connection: ClusterConnection, polled: Snapshot, policy: Policy, pollSeconds: number): Tick {
     const { state, journal, outbox, context } = this;
+    // Notes go in with the poll, so that history holds them.
+    const notes = this.notes.filter(({ id }) => !state.memory.recentChanges.some((known) => known.id === id));
+    const snapshot = notes.length > 0 ? { ...polled, notes } : polled;
     const { overview, queues } = snapshot;
     const now = Date.now();
     this.identity = identityOf(connection, this.identity, overview.status === "seen" ? overview.value.clusterName : null);
@@ -160,6 +166,7 @@ export class ClusterRun implements OutboxOwner {
     if (!lease) return false;
     return this.storeUse.attempt("read the silences", async () => {
       this.inputs = { silences: await currentSilences(lease.db, Date.now()), acknowledgements: await openAcknowledgements(lease.db) };
+      this.notes = await notesSince(lease.db, name, Date.now() - RECENT_SECONDS * 1000);
       const entries = await readHandedOver(lease.db, name);
       if (entries.length === 0) return;
       // The other worker may also have ended a page that is open here.

@@ -39,8 +39,8 @@ export function AcknowledgeDialog({ incident, onClose }: Props) {
 /** A queue is silenced whole, or its next symptom would page. Anything else is silenced by its rule. */
 function matchOf({ alerts: [{ subject, rule }] }: IncidentItem): TypedMatch {
   const cluster = escapeGlob(subject.cluster);
-  if (subject.kind !== "queue") return { cluster, vhost: "", queue: "", team: "", rule };
-  return { cluster, vhost: escapeGlob(subject.vhost ?? ""), queue: escapeGlob(subject.name), team: "", rule: "" };
+  if (subject.kind !== "queue") return { cluster, vhost: "", queue: "", service: "", team: "", rule };
+  return { cluster, vhost: escapeGlob(subject.vhost ?? ""), queue: escapeGlob(subject.name), service: "", team: "", rule: "" };
 }
 
 export function SilenceDialog({ incident, onClose }: Props) {

@@ -55,7 +55,7 @@ interface Extras {
 }
 
 export function chartContents(history: History, { view, live, depthLevels }: Extras): NamedChart[] {
-  const { series, from, to, incidents } = history;
+  const { series, from, to, incidents, changes } = history;
   const ahead = forecast(history, live ? view : null);
   const padded = (values: Line["values"]) => ahead.x.map((_, index) => values[index] ?? null);
   const isSource = view?.deadLettersFrom.length === 0 && view.role !== "error" && view.role !== "dead-letter";
@@ -123,6 +123,7 @@ export function chartContents(history: History, { view, live, depthLevels }: Ext
     lines: chart.lines.map((line) => ({ ...line, values: padded(line.values) })),
     span: [from, Math.max(to, ahead.x.at(-1) ?? 0)],
     bands: incidents.map(({ openedAt, endedAt, severity }) => ({ from: openedAt, to: endedAt ?? to, tone: severity })),
+    marks: changes.map(({ at }) => at),
     recentFrom: series.at.at(-RECENT_POINTS),
     group: "queue",
   }));

@@ -5,6 +5,7 @@ import { useMemo } from "react";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
 import type { MessagesInSpan } from "@/app/api/v1/queue/messages/messages";
 import type { History } from "@/app/api/v1/queue/series/history";
+import { Changes } from "@/app/changes/list";
 import { useStatus } from "@/app/shell/use-status";
 import { parseAsMoment } from "@/app/ui/address";
 import { Chart } from "@/app/ui/chart/chart";
@@ -116,6 +117,11 @@ export function QueueCharts({ queue, detail, initial }: Props) {
       <Panel title="Where messages went" note="In the range above">
         <Loaded query={messages}>{(loaded) => <WhereMessagesWent {...loaded} />}</Loaded>
       </Panel>
+      {history && history.changes.length > 0 && (
+        <Panel flush title="What changed" note="Marked ▾ on the charts">
+          <Changes changes={history.changes} />
+        </Panel>
+      )}
     </>
   );
 }

@@ -1,5 +1,5 @@
 "use client";
-import { Calculator, ExternalLink } from "lucide-react";
+import { Calculator, ExternalLink, Waypoints } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { IncidentList } from "@/app/api/v1/incidents/item";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
@@ -9,13 +9,14 @@ import { useStatus } from "@/app/shell/use-status";
 import { Unseen } from "@/app/status/unseen";
 import { LinkButton } from "@/app/ui/controls";
 import { Page, Panel, Tag } from "@/app/ui/frame";
+import { Link } from "@/app/ui/link";
 import { Loaded, useLive, withParams } from "@/app/ui/live";
 import { Notice } from "@/app/ui/notice";
 import { Stale, StateIcon } from "@/app/ui/state";
 import { Verdicts } from "@/app/ui/verdicts";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { QueueRef } from "@/lib/store/rows/ids";
-import { queuePath } from "@/lib/text/links";
+import { mapPath, queuePath, servicePath } from "@/lib/text/links";
 import { QueueCharts } from "./charts";
 import { Consumers } from "./consumers";
 import { QueueFlow } from "./flow";
@@ -32,7 +33,12 @@ function Facts({ view }: { view: QueueView }) {
       <span title={view.roleReason}>
         <Tag>{view.role} queue</Tag>
       </span>{" "}
-      {view.team && <Tag>team {view.team}</Tag>}
+      {view.team && <Tag>team {view.team}</Tag>}{" "}
+      {view.services?.map((name) => (
+        <Link key={name} href={servicePath({ cluster: view.cluster, name })} className="mr-1.5 underline">
+          {name}
+        </Link>
+      ))}
     </>
   );
 }
@@ -50,6 +56,9 @@ function Tools({ view, managementUrl }: { view: QueueView; managementUrl?: strin
       )}
       <LinkButton href={withParams("/capacity", { cluster, vhost, name })}>
         <Calculator /> Capacity
+      </LinkButton>
+      <LinkButton href={mapPath({ cluster, kind: "queue", vhost, name })}>
+        <Waypoints /> Map
       </LinkButton>
       {management && (
         <LinkButton href={management}>
@@ -81,7 +90,7 @@ function Queue({ queue }: { queue: QueueRef }) {
             {view && <Facts view={view} />}
           </>
         }
-        actions={<div className="flex gap-2 max-md:hidden">{tools}</div>}
+        actions={<div className="flex flex-wrap gap-2 max-md:hidden">{tools}</div>}
       >
         {cluster && <Unseen cluster={cluster} />}
         {open?.items.map((incident) => (

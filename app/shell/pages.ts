@@ -1,10 +1,12 @@
-import { Activity, BellOff, Calculator, ClipboardCheck, HeartPulse, Layers, Server, Siren } from "lucide-react";
+import { Activity, BellOff, Boxes, Calculator, ClipboardCheck, HeartPulse, Layers, Server, Siren, Waypoints } from "lucide-react";
 
 /** `within` is how the addresses that belong to a page begin. */
 export const PAGES = [
   { href: "/", within: null, label: "Overview", Icon: Activity },
-  { href: "/incidents", within: "/incidents", label: "Incidents", Icon: Siren },
+  { href: "/incidents", within: "/incidents", label: "Incidents", Icon: Siren, Waypoints },
   { href: "/queues", within: "/queue", label: "Queues", Icon: Layers },
+  { href: "/services", within: "/service", label: "Services", Icon: Boxes },
+  { href: "/map", within: "/map", label: "Map", Icon: Waypoints },
   { href: "/cluster", within: "/cluster", label: "Cluster", Icon: Server },
   { href: "/silences", within: "/silences", label: "Silences", Icon: BellOff },
   { href: "/capacity", within: "/capacity", label: "Capacity", Icon: Calculator },

@@ -5,7 +5,7 @@ import { useSend } from "@/app/ui/live";
 import { useAuthor } from "./author";
 import { Preview } from "./preview";
 
-const LABELS = { cluster: "Cluster", vhost: "Vhost", queue: "Queue", rule: "Rule", team: "Team" };
+const LABELS = { cluster: "Cluster", vhost: "Vhost", queue: "Queue", service: "Service", rule: "Rule", team: "Team" };
 
 /** Globs; an empty one matches anything. */
 export type TypedMatch = Record<keyof typeof LABELS, string>;

@@ -1,15 +1,13 @@
-import { userInfo } from "node:os";
 import { Command } from "commander";
+import { authorOf } from "@/cli/author";
 import { type RemoteOptions, withRemoteOptions } from "@/cli/remote";
 import { acknowledgeIncident, addSilence, liftSilence, listSilences, previewOf } from "@/cli/silence-client";
 import { columns, indented, printLines } from "@/cli/terminal";
 import type { Silence } from "@/lib/engine/notify/silence";
 import { duration, plural } from "@/lib/text/quantities";
 
-type Flags = RemoteOptions & Partial<Record<"cluster" | "vhost" | "queue" | "team" | "rule" | "severity", string>>;
+type Flags = RemoteOptions & Partial<Record<"cluster" | "vhost" | "queue" | "service" | "team" | "rule" | "severity", string>>;
 type AddFlags = Flags & { for?: string; from?: string; until?: string; reason: string; author?: string };
-
-const authorOf = ({ author }: { author?: string }) => author ?? (process.env.USER || userInfo().username);
 
 const matchText = ({ match }: Silence) =>
   Object.entries(match)
@@ -37,6 +35,7 @@ const add = new Command("add")
   .option("--queue <glob>", "The queue's name")
   .option("--vhost <glob>", "The virtual host")
   .option("--cluster <glob>", "The cluster's name; * for everything")
+  .option("--service <glob>", "A service that consumes the queue")
   .option("--team <glob>", "The team")
   .option("--rule <glob>", "The rule's id")
   .option("--severity <severity>", "warning or critical")
@@ -46,8 +45,8 @@ const add = new Command("add")
   .requiredOption("--reason <text>", "Why")
   .option("--author <name>", "Who (default: your user name)")
   .action(async (flags: AddFlags) => {
-    const { cluster, vhost, queue, team, rule, severity, reason } = flags;
-    const match = { cluster, vhost, queue, team, rule, severity };
+    const { cluster, vhost, queue, service, team, rule, severity, reason } = flags;
+    const match = { cluster, vhost, queue, service, team, rule, severity };
     const silence = await addSilence(flags, {
       match,
       reason,

@@ -42,7 +42,8 @@ export function explain({ policy, queue, view, cluster, silences, at }: Known): 
       const alert = {
         rule: id,
         severity,
-        team: labels.team?.value ?? null,
+        team: labels.team?.value ?? view?.team ?? null,
+        services: view?.services,
         subject: { kind: "queue", ...queue },
       } as Partial<Alert> as Alert;
       const targets = routedTargets(policy, alert) ?? fallbackTargets(policy, alert);

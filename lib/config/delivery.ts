@@ -13,6 +13,7 @@ export const alertMatch = z.strictObject({
   vhost: globs.optional().describe("The virtual host."),
   queue: globs.optional().describe("The queue's name."),
   team: globs.optional().describe("The team that `queues` gives the queue."),
+  service: globs.optional().describe("A service that consumes the queue, or that the alert is about."),
   rule: globs.optional().describe("The rule's id."),
   severity: oneOrMore(oneOf(SEVERITIES)).optional().describe("The alert's severity."),
 });

@@ -1,6 +1,7 @@
 import type { Grant } from "./access";
 import type { AuditPolicy } from "./audit";
 import type { DeliveryPolicy } from "./delivery";
+import type { ServiceEntry } from "./services";
 import { SEVERITIES, type Severity } from "./severity";
 
 /** The part of the config that the engine judges by: plain JSON with no secret, so the store may hold it. */
@@ -8,6 +9,8 @@ export interface Policy extends DeliveryPolicy, AuditPolicy {
   rules: RuleOverrides;
   clusters: ClusterPolicy[];
   queues: QueueEntry[];
+  /** Missing in a policy that release 0.1.0 stored. */
+  services?: ServiceEntry[];
   receivers: ReceiverPolicy[];
   /** Missing in one that an earlier release stored. */
   access?: Grant[];

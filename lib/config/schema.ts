@@ -7,6 +7,7 @@ import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
 import { oauthKeys } from "./oauth";
 import { QUEUE_TYPES, type QueueMatch, ROLES } from "./policy";
 import { rulesSchemas } from "./rules-schema";
+import { serviceKeys } from "./services";
 import { duration, globs, httpUrl, oneOf, oneOrMore, size, toggle } from "./values";
 import type { Service, Vocabulary } from "./vocabulary";
 
@@ -145,6 +146,7 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     rules: anywhere.describe("Rule settings for everything."),
     queues: z.array(entry).default([]).describe("Every entry that matches a queue applies to it; later ones win, value by value."),
     receivers: z.array(receiverSchema(receivers)).default([]).describe("Where messages can go."),
+    ...serviceKeys,
     ...deliveryKeys,
     ...auditKeys,
     ...accessKeys,

@@ -1,5 +1,6 @@
 import type { Policy } from "@/lib/config/policy";
 import { type Lookups, newLookups } from "./observe/queue/lookups";
+import { servicesOf } from "./observe/services/state";
 import { ResolvedConfig } from "./rules/resolved-config";
 import type { EngineState } from "./state";
 
@@ -16,7 +17,16 @@ export function cachesFor(state: EngineState, policy: Policy): Caches {
   let caches = byState.get(state);
   if (caches?.config.policy !== policy) {
     const config = new ResolvedConfig(policy, state.cluster);
-    byState.set(state, (caches = { config, lookups: newLookups(state.memory.queueStates, (queue) => config.of(queue)) }));
+    byState.set(
+      state,
+      (caches = {
+        config,
+        lookups: newLookups(state.memory.queueStates, {
+          declared: (queue) => config.of(queue),
+          servicesOf: (key) => servicesOf(state.memory.services, key),
+        }),
+      }),
+    );
   }
   return caches;
 }

@@ -2,7 +2,7 @@ import { shiftTimes } from "@/lib/signals/timing";
 import { shiftBaselines } from "./baselines/state";
 import { shiftAlertState } from "./incidents/alert-state";
 import { shiftNotificationLog } from "./notify/shift-times";
-import { shiftClusterState, shiftQueueStates } from "./observe/shift-times";
+import { shiftClusterState, shiftQueueStates, shiftServices } from "./observe/shift-times";
 import type { EngineState } from "./state";
 
 /**
@@ -15,6 +15,8 @@ export function followClock({ memory, alertState }: EngineState, reportedJumpMs:
     shiftTimes(memory, jumpMs, "startedAt", "steppedAt");
     shiftClusterState(memory.cluster, jumpMs);
     shiftQueueStates(memory.queueStates, jumpMs);
+    shiftServices(memory.services, jumpMs);
+    for (const change of memory.recentChanges) change.at += jumpMs;
     shiftBaselines(memory.baselines, jumpMs);
     shiftAlertState(alertState, jumpMs);
     shiftNotificationLog(alertState.notificationLog, jumpMs);

@@ -6,6 +6,8 @@ import { learnQueue } from "./baselines/queue/update";
 import { cachesFor } from "./caches";
 import { followClock } from "./clock-jump";
 import { diagnose } from "./diagnose/diagnose";
+import { precedingChange } from "./diagnose/preceding-change";
+import { headByService } from "./diagnose/service-incident";
 import { activeAlerts } from "./incidents/alert-state";
 import { endAlert, startEvaluation } from "./incidents/alerts";
 import { advanceClusterAlerts } from "./incidents/cluster-alerts";
@@ -17,8 +19,8 @@ import { incidentStatus } from "./incidents/status";
 import type { Message } from "./notify/message";
 import { notify } from "./notify/notify";
 import type { Acknowledgement, Silence } from "./notify/silence";
-import { isUnsettled, observeCluster } from "./observe/cluster/observe";
-import { observeQueues } from "./observe/queue/observe";
+import type { Change } from "./observe/changes/change";
+import { observe } from "./observe/observe";
 import type { QueueState } from "./observe/queue/state";
 import { CLUSTER_RULES } from "./rules/cluster/registry";
 import { evaluateClusterRule } from "./rules/evaluate-cluster";
@@ -29,6 +31,7 @@ import { queueViews } from "./views/build-queue-view";
 import { clusterVerdicts } from "./views/build-verdicts";
 import type { ClusterView } from "./views/cluster-view";
 import type { QueueView } from "./views/queue-view";
+import { type ServiceView, serviceViews } from "./views/service-view";
 
 export interface Inputs {
   policy: Policy;
@@ -58,6 +61,10 @@ interface Views {
 /** The views are made when they are first read, which must be before the next step. A replay that needs none pays for none. */
 export interface Tick extends News, Views {
   gone: QueueId[];
+  /** What changed on the broker. */
+  changes: Change[];
+  /** Made at each call, from the state as it then is. */
+  services(): ServiceView[];
   /** Queue totals could not be trusted. */
   readonly unsettled: boolean;
 }
@@ -65,19 +72,25 @@ export interface Tick extends News, Views {
 /** Takes in one poll of one cluster. It does no I/O and reads no clock, and it updates `state` in place. */
 export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now: number, filter?: QueueFilter): Tick {
   const { cluster, memory, alertState } = state;
-  const { queueStates: states, baselines } = memory;
+  const { queueStates: states, baselines, services } = memory;
   const { config, lookups } = cachesFor(state, inputs.policy);
   followClock(state, snapshot.clockJumpMs ?? 0, now);
   memory.startedAt ??= now;
 
   // Observe.
-  observeCluster(memory.cluster, snapshot, now);
-  const unsettled = filter?.unsettled ?? isUnsettled(memory.cluster, now);
   const isWatched = (queue: QueueState): boolean => queue.key in alertState.active || config.of(queue).watchesIdle;
-  const changes = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
+  const observed = observe(memory, snapshot, {
+    cluster,
+    lookups,
+    isWatched,
+    serviceEntries: config.services,
+    unsettled: filter?.unsettled,
+    now,
+  });
+  const { queues: changes, unsettled } = observed;
 
   // Baselines, then rules.
-  const facts: ClusterFacts = { cluster, now, unsettled, traffic: baselines.traffic, queueStates: states, ...memory.cluster };
+  const facts: ClusterFacts = { cluster, now, unsettled, traffic: baselines.traffic, queueStates: states, services, ...memory.cluster };
   learnCluster(facts, snapshot);
   const results = filter ? [] : CLUSTER_RULES.map((rule) => evaluateClusterRule(rule, facts, config, alertState.active));
   for (const { key } of changes.gone) delete baselines.queues[key];
@@ -92,22 +105,34 @@ export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now
 
   // Incidents, with a diagnosis for each alert that fires.
   const before = summaries(alertState);
-  const evaluation = startEvaluation(alertState, now);
+  const evaluation = startEvaluation(alertState, now, config.services);
   advanceClusterAlerts(evaluation, results, facts, config, changes.gone);
-  advanceQueueAlerts(evaluation, judged, states, config, diagnose);
+  advanceQueueAlerts(evaluation, judged, states, config, {
+    diagnose,
+    precededBy: (queue, since) => precedingChange(memory.recentChanges, queue, since),
+  });
   releaseSymptoms(evaluation);
   if (evaluation.due.length > 0) group(evaluation, facts, lookups);
   const observing = config.observeForSeconds > 0 && now < memory.startedAt + config.observeForSeconds * 1000;
-  const news = newsOf(state, updateIncidents(alertState, before, observing, now), inputs, now);
+  const events = updateIncidents(alertState, before, observing, now);
+  alertState.incidents.forEach(headByService);
+  const news = newsOf(state, events, inputs, now);
 
   const gone = changes.gone.map(({ queue: { vhost, name } }) => ({ vhost, name }));
-  return new LazyTick(news, gone, unsettled, () => {
-    const verdicts = clusterVerdicts(results, facts, config, alertState);
-    return {
-      queues: queueViews(judged, changes, { states, lookups, baselines, config, alertState, clusterVerdicts: verdicts, now }),
-      cluster: clusterView(facts, verdicts.overall),
-    };
-  });
+  return new LazyTick(
+    news,
+    gone,
+    observed.changes,
+    unsettled,
+    () => serviceViews(services, states, config.services, now),
+    () => {
+      const verdicts = clusterVerdicts(results, facts, config, alertState);
+      return {
+        queues: queueViews(judged, changes, { states, lookups, baselines, config, alertState, clusterVerdicts: verdicts, now }),
+        cluster: clusterView(facts, verdicts.overall),
+      };
+    },
+  );
 }
 
 /** A class, since getters in an object literal cost more than the rest of a quiet tick. */
@@ -120,7 +145,9 @@ class LazyTick implements Tick {
   constructor(
     news: News,
     readonly gone: QueueId[],
+    readonly changes: Change[],
     readonly unsettled: boolean,
+    readonly services: () => ServiceView[],
     private readonly makeViews: () => Views,
   ) {
     ({ events: this.events, incidents: this.incidents, messages: this.messages } = news);

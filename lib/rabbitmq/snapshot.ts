@@ -16,6 +16,20 @@ export interface Snapshot {
   blindSpots: BlindSpot[];
   /** How far Thump's clock has been set forward, or back, since the last poll. */
   clockJumpMs?: number;
+  /** Those that the engine has not been given yet. */
+  notes?: Note[];
+}
+
+/** A change that someone has reported, such as a deploy. With no service or queue, it bears on the whole cluster. */
+export interface Note {
+  id: string;
+  at: number;
+  text: string;
+  author: string;
+  service?: string;
+  queue?: string;
+  vhost?: string;
+  url?: string;
 }
 
 /** A part that was not asked for keeps its last value. A failed one makes what rests on it unknown. */

@@ -1,4 +1,5 @@
 import type { Consumer } from "@/lib/rabbitmq/snapshot";
+import { celeryWorkerOf } from "./client-names";
 
 /**
  * Celery workers hold countdown tasks unacked, under a channel-wide prefetch that RabbitMQ 4.2 enforces but does not show.
@@ -6,7 +7,6 @@ import type { Consumer } from "@/lib/rabbitmq/snapshot";
  */
 export function celeryConnections(consumers: readonly Consumer[] | null): Set<string | null> {
   const connections = new Set<string | null>();
-  for (const { queue, connection } of consumers ?? [])
-    if (connection !== null && queue.endsWith(".celery.pidbox")) connections.add(connection);
+  for (const { queue, connection } of consumers ?? []) if (connection !== null && celeryWorkerOf(queue)) connections.add(connection);
   return connections;
 }

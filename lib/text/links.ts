@@ -9,8 +9,14 @@ function withQuery(path: string, values: Record<string, string | null | undefine
 export const queuePath = ({ cluster, vhost, name }: { cluster: string; vhost: string; name: string }): string =>
   withQuery("/queue", { cluster, vhost, name });
 
+export const servicePath = ({ cluster, name }: { cluster: string; name: string }): string => withQuery("/service", { cluster, name });
+
+/** Around the exchange, queue or service that is named, if any. */
+export const mapPath = (place: { cluster: string } & Partial<Record<"kind" | "vhost" | "name", string>>): string =>
+  withQuery("/map", place);
+
 export const incidentPath = (id: string): string => `/incidents/${encodeURIComponent(id)}`;
 
 /** The silence form, filled in. Its fields are globs, so escape a name first. */
-export const silenceFormPath = (globs: Partial<Record<"cluster" | "vhost" | "queue" | "rule", string | null>>): string =>
+export const silenceFormPath = (globs: Partial<Record<"cluster" | "vhost" | "queue" | "service" | "rule", string | null>>): string =>
   withQuery("/silences/new", globs);

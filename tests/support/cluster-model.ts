@@ -48,6 +48,10 @@ export class ClusterModel {
   bindings: Binding[] = [];
   exchanges = [{ vhost: "/", name: "shop", type: "direct", alternateExchange: null as string | null }];
   links: Link[] = [];
+  /** Null leaves them unlisted. */
+  consumers: [] | null = null;
+  idleChannels: Channel[] = [];
+  beforeEachPoll = (): unknown => undefined;
   blindSpots: BlindSpot[] = [];
   failures: Partial<Record<PartName, Problem>> = {};
   openedPerSecond = { connections: 0, channels: 0 };
@@ -136,6 +140,7 @@ export class ClusterModel {
       const elapsed = 5 * (Math.round(this.seconds / 5) + 1) + this.random.between(0, 0.3) - this.seconds;
       this.seconds += elapsed;
       each?.();
+      this.beforeEachPoll();
       this.totals.connectionsOpened += this.arrivals(this.openedPerSecond.connections * elapsed);
       this.totals.channelsOpened += this.arrivals(this.openedPerSecond.channels * elapsed);
       for (const publisher of this.publishers) this.count(publisher);
@@ -202,11 +207,8 @@ export class ClusterModel {
       at,
       overview: part("overview", { ...about, queueCount: this.queues.length, connectionCount: listed.length, ...this.totals }),
       queues: part("queues", { complete: true, rows: this.queues.map((queue) => ({ ...queue })) }),
-      consumers: this.failures.consumers ? part("consumers", []) : { status: "not-asked" },
-      channels: part(
-        "channels",
-        listed.map(({ channel }) => channel),
-      ),
+      consumers: this.failures.consumers || this.consumers ? part("consumers", []) : { status: "not-asked" },
+      channels: part("channels", listed.map(({ channel }) => channel).concat(this.idleChannels)),
       connections: part("connections", listed.map(connectionOf)),
       nodes: part(
         "nodes",

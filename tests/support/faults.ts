@@ -157,6 +157,28 @@ export const CLUSTER_FAULTS: ClusterFault[] = [
     },
   },
   {
+    rule: "channel-leak",
+    prepare: (cluster) => {
+      const { channel } = cluster.publisher("shop", { routedPerSecond: 20 });
+      cluster.consumers = [];
+      let leaked = 0;
+      const leak = () => cluster.idleChannels.push(...Array.from({ length: 10 }, () => ({ ...channel, name: `leaked ${leaked++}` })));
+      return () => (cluster.beforeEachPoll = leak);
+    },
+  },
+  {
+    rule: "publisher-gone",
+    prepare: (cluster) => {
+      const [shop, orders] = [cluster.publisher("shop", { routedPerSecond: 5 }), cluster.queue("orders")];
+      cluster.consumers = [];
+      cluster.beforeEachPoll = () => {
+        const { publish } = shop.channel;
+        orders.counters = { ...orders.counters, publish, deliver: publish, ack: publish };
+      };
+      return () => cluster.close(shop);
+    },
+  },
+  {
     rule: "queue-missing",
     config: "queues: [{ match: orders, rules: { queue-missing: on } }]",
     prepare: (cluster) => {

@@ -1,4 +1,4 @@
-import { Dot, Send, UserCheck } from "lucide-react";
+import { Dot, GitCommitHorizontal, Send, UserCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TimelineItem } from "@/app/api/v1/incidents/[id]/detail";
 import { Moment } from "@/app/ui/figures";
@@ -11,6 +11,7 @@ const MARKS: Record<TimelineItem["kind"], ReactNode> = {
   recovered: <StateIcon state="ok" labelled={false} />,
   unsent: <StateIcon state="pending" labelled={false} />,
   changed: <Dot className="size-4" />,
+  change: <GitCommitHorizontal className="size-4" />,
   acknowledged: <UserCheck className="size-3.5" />,
   sent: <Send className="size-3.5" />,
 };

@@ -5,7 +5,7 @@ import { SilenceForm } from "@/app/silences/form";
 import { Page } from "@/app/ui/frame";
 
 const glob = parseAsString.withDefault("");
-const MATCH = { cluster: glob, vhost: glob, queue: glob, rule: glob, team: glob };
+const MATCH = { cluster: glob, vhost: glob, queue: glob, service: glob, rule: glob, team: glob };
 
 export default function NewSilence() {
   const [match, setMatch] = useQueryStates(MATCH);

@@ -69,12 +69,12 @@ export function Chart({ label, ...content }: ChartContent & { label: string }) {
     () => false,
   );
   const shape = JSON.stringify(content.lines.map(({ label, tone, range }) => [label, tone, Boolean(range)]));
-  const { x, lines, span, thresholds, bands } = content;
+  const { x, lines, span, thresholds, bands, marks } = content;
 
   useEffect(() => {
     newest.current = content;
   });
-  useEffect(() => plot.current?.setData(dataOf(newest.current)), [x, lines, span, thresholds, bands]);
+  useEffect(() => plot.current?.setData(dataOf(newest.current)), [x, lines, span, thresholds, bands, marks]);
   useEffect(() => {
     const element = holder.current;
     if (!element) return;

@@ -37,6 +37,8 @@ export interface ChartContent {
   steps?: "whole" | "seconds";
   thresholds?: Threshold[];
   bands?: Band[];
+  /** Places on the x axis at which something changed. */
+  marks?: number[];
   /** The x axis's ends, where they are not the data's. */
   span?: [number, number];
   /** With no cursor, the legend reads a line's last value, unless that lies before this x. */

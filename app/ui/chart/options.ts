@@ -2,7 +2,7 @@ import uPlot from "uplot";
 import { clock } from "@/app/ui/clock";
 import type { Preferences } from "@/app/ui/preferences";
 import type { ChartContent, Line } from "./content";
-import { type Paint, drawBands, drawThresholds } from "./paint";
+import { type Paint, drawBands, drawMarks, drawThresholds } from "./paint";
 
 const STEPS = {
   whole: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power)),
@@ -118,7 +118,7 @@ export function optionsOf({ content, paint, zone, onCursor }: Setup): Omit<uPlot
       sync: group ? { key: group, filters: { pub: (event) => event === "mousemove" || event === "mouseleave" } } : undefined,
     },
     hooks: {
-      drawAxes: [(plot) => drawBands(plot, content(), paint)],
+      drawAxes: [(plot) => drawBands(plot, content(), paint), (plot) => drawMarks(plot, content(), paint)],
       draw: [(plot) => drawThresholds(plot, content(), paint)],
       setCursor: [({ cursor }) => onCursor(cursor.idx ?? null)],
       setSelect: [

@@ -58,3 +58,16 @@ export function drawThresholds(plot: uPlot, { thresholds = [] }: ChartContent, p
     }
   });
 }
+
+export function drawMarks(plot: uPlot, { marks = [] }: ChartContent, paint: Paint): void {
+  const { ctx, bbox } = plot;
+  const size = 4 * uPlot.pxRatio;
+  inPlotArea(plot, () => {
+    for (const x of marks.map((mark) => Math.round(plot.valToPos(mark, "x", true)))) {
+      ctx.fillStyle = paint("muted", 0.35);
+      ctx.fillRect(x, bbox.top, uPlot.pxRatio, bbox.height);
+      ctx.fillStyle = paint("soft");
+      ctx.fill(new Path2D(`M${x - size + 0.5},${bbox.top}h${2 * size}l${-size},${1.5 * size}z`));
+    }
+  });
+}

@@ -3,7 +3,7 @@ import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
 import { type Rates, ratesOf, ratesSinceStop } from "@/lib/engine/observe/queue/rates";
 import { type Diagnosis, type QueueDescription, ageWords } from "@/lib/engine/rules/description";
-import { count, rate } from "@/lib/text/quantities";
+import { count, list, rate } from "@/lib/text/quantities";
 import { scalingAdvice } from "./advice";
 import { backlogCause, stoppageCause } from "./backlog-cause";
 import { timeLeft } from "./time-left";
@@ -34,6 +34,6 @@ export function diagnose(facts: QueueFacts, description: QueueDescription, deadl
     summary: (description.cause ? `${why} ${traffic}` : `${traffic} ${why}`).trim(),
     timeLeft: timeLeft(facts, rates, deadlineSeconds) ?? description.timeLeft ?? null,
     nextStep: needsCapacity ? `${nextStep} ${stoppageCause(facts)?.nextStep ?? scalingAdvice(facts, rates)}` : nextStep,
-    figures: description.figures,
+    figures: [...description.figures, ...(facts.services.length > 0 ? [{ label: "Service", value: list(facts.services) }] : [])],
   };
 }

@@ -1,5 +1,6 @@
 /** The life of one alert: pending while it breaches, firing once that has lasted, and ended once it has been clear for long enough. */
 import type { QueuePolicy } from "@/lib/config/resolve";
+import { type ServiceEntry, ownershipOf } from "@/lib/config/services";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
 import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
@@ -16,6 +17,9 @@ export interface Judgement {
   lacked: readonly string[] | undefined;
   durations: { for: number; clear_for: number };
   config: QueuePolicy;
+  services: readonly string[];
+  /** Asked once, as it fires: the sentence that names the change just before it began. */
+  precededBy?(since: number): string | null;
   /** The fault is over, and the alert is open only for the backlog that it left. */
   recovering?: boolean;
   /** The age of its queue's oldest message. */
@@ -36,16 +40,17 @@ export interface Evaluation {
   /** Those that are firing, by alert key. */
   firing: ReadonlyMap<string, Alert>;
   due: Due[];
+  serviceEntries: readonly ServiceEntry[];
 }
 
 const NONE_FIRING: Evaluation["firing"] = new Map();
 
-export function startEvaluation(alertState: AlertState, now: number): Evaluation {
+export function startEvaluation(alertState: AlertState, now: number, serviceEntries: readonly ServiceEntry[] = []): Evaluation {
   forgetOldRecoveries(alertState, now);
-  if (alertState.incidents.length === 0) return { alertState, now, firing: NONE_FIRING, due: [] };
+  if (alertState.incidents.length === 0) return { alertState, now, firing: NONE_FIRING, due: [], serviceEntries };
   const firing = new Map<string, Alert>();
   for (const { alerts } of alertState.incidents) for (const alert of alerts) if (!alert.ended) firing.set(alert.key, alert);
-  return { alertState, now, firing, due: [] };
+  return { alertState, now, firing, due: [], serviceEntries };
 }
 
 export function advance(evaluation: Evaluation, judgement: Judgement): void {
@@ -84,7 +89,7 @@ function isFreshStart(active: ActiveAlert | undefined, judgement: Judgement, bre
 }
 
 function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Breach<Diagnosis>): void {
-  const { key, subject, rule, config, lacked, recovering } = judgement;
+  const { key, subject, rule, config, lacked, recovering, services } = judgement;
   const { alertState, now } = evaluation;
   const byRule = (alertState.active[key] ??= {});
   const active = (byRule[rule] ??= { subject, since: now, judgedAt: now, clearSince: null, alreadySo: true, fired: null });
@@ -98,14 +103,19 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
   if (!active.fired && !hasLasted(judgement, breach, since, now)) return;
 
   const severity = active.alreadySo ? "warning" : (config.rules[rule]?.severity?.value ?? breach.severity);
+  const alert = evaluation.firing.get(alertKey(rule, subject));
+  const owner = ownershipOf(evaluation.serviceEntries, services);
+  const precededBy = alert ? alert.precededBy : judgement.precededBy?.(since);
+  const diagnosis = breach.describe();
   const latest = {
-    team: config.team?.value ?? null,
-    runbook: config.runbook?.value ?? null,
+    team: config.team?.value ?? owner.team,
+    runbook: config.runbook?.value ?? owner.runbook,
+    ...(services.length > 0 && { services }),
+    ...(precededBy && { precededBy }),
     unknownBecause: null,
-    diagnosis: breach.describe(),
+    diagnosis: precededBy ? { ...diagnosis, summary: `${diagnosis.summary} ${precededBy}` } : diagnosis,
     ...(isFlapping(active) && { flapping: true as const }),
   };
-  const alert = evaluation.firing.get(alertKey(rule, subject));
   if (!alert || !active.fired) {
     evaluation.due.push({
       key,

@@ -2,6 +2,7 @@
 import { valuesOf } from "@/lib/config/resolve";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import type { QueueState } from "@/lib/engine/observe/queue/state";
+import { servicesOf } from "@/lib/engine/observe/services/state";
 import type { Finding } from "@/lib/engine/rules/cluster-rule";
 import { type ClusterResult, configOf } from "@/lib/engine/rules/evaluate-cluster";
 import { CLUSTER_NEEDS, unlessEvidenceLost } from "@/lib/engine/rules/needs";
@@ -21,7 +22,7 @@ export function advanceClusterAlerts(
   const { alertState, now } = evaluation;
   const goneKeys = gone.length > 0 ? new Set(gone.map(({ key }) => key)) : null;
 
-  function advanceOn({ rule, lacked }: ClusterResult, { subject, verdict }: Finding): void {
+  function advanceOn({ rule, lacked }: ClusterResult, { subject, verdict, services }: Finding): void {
     const key = subjectKey(subject);
     const config = configOf(subject, resolved, facts);
     const override = config.rules[rule.id];
@@ -36,6 +37,7 @@ export function advanceClusterAlerts(
       lacked,
       durations: valuesOf(rule.settings, override),
       config,
+      services: services ?? servicesOf(facts.services, key),
     });
   }
 

@@ -7,6 +7,7 @@ import { RULES } from "@/lib/engine/rules/registry";
 import { subjectKey } from "@/lib/engine/rules/subject";
 import { activeAlerts } from "./alert-state";
 import type { Due, Evaluation } from "./alerts";
+import { ServiceGroups } from "./by-service";
 import type { Alert, Incident } from "./incident";
 import { canInhibitAcrossCluster, inhibitsAcrossCluster, isCoincident } from "./inhibition";
 
@@ -33,6 +34,8 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
   const ended = new Map(
     alertState.incidents.map((incident) => [incident, new Set(incident.alerts.filter((alert) => alert.ended).map(({ key }) => key))]),
   );
+  const byService = new ServiceGroups(facts);
+  for (const incident of alertState.incidents) for (const alert of incident.alerts) byService.add(alert, incident);
   const incidentOn = (key: string, rule?: string): Incident | undefined => {
     const firing = Object.entries(alertState.active[key] ?? {}).filter(
       ([id, { fired }]) => fired && QUEUE_RULE_IDS.has(id) && (rule ?? id) === id,
@@ -61,7 +64,8 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
       if (early) return early;
     }
     if (awaitsCause) return "wait";
-    return alert.subject.kind === "queue" ? acrossDeadLetters(key, alert) : undefined;
+    if (alert.subject.kind !== "queue") return undefined;
+    return acrossDeadLetters(key, alert) ?? (own.alreadySo ? undefined : byService.incidentFor(alert));
   }
 
   /** A source and its dead-letter queue are one incident, but a shared dead-letter queue does not join its sources. */
@@ -106,6 +110,7 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
       alertState.incidents.push((incident = openIncident(alert, now)));
       incidents.set(incident.id, incident);
     }
+    byService.add(alert, incident);
     active.fired = { incident: incident.id, severity: alert.severity, cause: alert.diagnosis.cause };
   }
 }

@@ -24,6 +24,10 @@ export interface Alert {
   severity: Severity;
   team: string | null;
   runbook: string | null;
+  /** Those that consume its queue, or that it is about. Missing where none is known. */
+  services?: readonly string[];
+  /** The sentence that names the change just before it began. */
+  precededBy?: string;
   /** When the breach began. */
   since: number;
   firedAt: number;

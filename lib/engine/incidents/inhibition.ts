@@ -6,7 +6,7 @@ import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { linkName } from "@/lib/engine/observe/cluster/links";
 import { within } from "@/lib/engine/observe/cluster/nodes";
-import { type LocalSubject, subjectKey } from "@/lib/engine/rules/subject";
+import { type LocalSubject, queueSubject, subjectKey } from "@/lib/engine/rules/subject";
 import type { Measure } from "@/lib/engine/rules/verdict";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 
@@ -52,10 +52,10 @@ const OF_STOPPED_QUEUE = [...OF_LOST_CONSUMERS, "stuck-consumer", "redelivery-lo
 /** What follows when publishes are held up. Consumers that publish as they work stop too. */
 const OF_HELD_PUBLISHES = ["confirms-stalled", "queue-silent", "stuck-consumer", "unacked-saturation", "oldest-age"];
 /** What follows from an alarm: clients that time out reconnect, and shovels are publishers too. */
-const OF_BLOCKING = [...OF_HELD_PUBLISHES, "publishers-blocked", "connection-churn", "link-down"];
+const OF_BLOCKING = [...OF_HELD_PUBLISHES, "publishers-blocked", "publisher-gone", "connection-churn", "link-down"];
 const OF_NODE_LOSS = ["node-down", "partition", "cluster-unreachable", "blind-spot", "queue-unavailable", "quorum-at-risk"];
 /** A node's clients lose their connections, and its transient queues and their bindings go with it. */
-const OF_NODE_CHANGE = [...OF_STOPPED_QUEUE, "confirms-stalled", "connection-churn", "unroutable", "link-down"];
+const OF_NODE_CHANGE = [...OF_STOPPED_QUEUE, "confirms-stalled", "publisher-gone", "connection-churn", "unroutable", "link-down"];
 
 /** A client that has not found another node by then has a fault of its own. */
 const RECONNECT_SECONDS = 180;
@@ -87,6 +87,11 @@ const isQueueOfLink = (source: LocalSubject, target: LocalSubject, { links }: Cl
   sameVhost(source, target) &&
   (links.all ?? []).some(({ link }) => link.vhost === source.vhost && linkName(link) === source.name && link.queue === target.name);
 
+const isStarvedBy = (source: LocalSubject, target: LocalSubject, { services }: ClusterFacts): boolean =>
+  services.departures.some(
+    ({ service, starved }) => service === source.name && starved?.some((queue) => sameQueue(queueSubject(queue), target)),
+  );
+
 function lostBindingsTogether(source: LocalSubject, target: LocalSubject, { routes }: ClusterFacts): boolean {
   const [first, second] = [source, target].map(
     ({ vhost, name }) => routes.lost.findLast((binding) => binding.vhost === vhost && binding.destination === name)?.missedAt,
@@ -110,6 +115,7 @@ const FROM_CLUSTER: readonly FromCluster[] = [
   { sources: ["quorum-at-risk"], targets: ["quorum-at-risk"] },
   { sources: ["confirms-stalled"], targets: ["confirms-stalled"] },
   { sources: ["confirms-stalled"], targets: ["queue-silent"], when: sameVhost },
+  { sources: ["publisher-gone"], targets: ["queue-silent"], when: isStarvedBy },
   { sources: ["link-down"], targets: [...OF_LOST_CONSUMERS, "queue-silent"], when: isQueueOfLink },
   { sources: ["queue-expiry"], targets: [...OF_LOST_CONSUMERS, "queue-missing"], when: sameQueue },
   { sources: ["unroutable"], targets: ["queue-silent", "queue-missing"], when: sameQueue },

@@ -29,7 +29,11 @@ export interface JudgedQueue {
   outcomes: QueueOutcome[];
 }
 
-export type Diagnose = (facts: QueueFacts, description: QueueDescription, deadlineSeconds: number | null) => Diagnosis;
+/** The diagnose stage, which comes after this one and is handed in. */
+export interface Diagnoser {
+  diagnose(facts: QueueFacts, description: QueueDescription, deadlineSeconds: number | null): Diagnosis;
+  precededBy(facts: QueueFacts, since: number): string | null;
+}
 
 type Alerts = Record<string, ActiveAlert> | undefined;
 
@@ -58,7 +62,7 @@ function isRecovering({ rule, verdict }: QueueResult, { facts, outcomes }: Judge
 const INHIBITED = clear("it gives way to another rule");
 const BACKLOG_REMAINS = breach("warning", (): QueueDescription => ({ figures: [] }));
 
-function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: string, diagnose: Diagnose): void {
+function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: string, { diagnose, precededBy }: Diagnoser): void {
   const { state, config, facts, outcomes } = queue;
   const { key } = state;
   const alerts = evaluation.alertState.active[key];
@@ -87,6 +91,8 @@ function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: strin
       config,
       recovering: outcome.recovering,
       oldestSeconds: facts?.age.seconds,
+      services: facts?.services ?? [],
+      precededBy: (since) => facts && precededBy(facts, since),
     });
   }
 }
@@ -109,8 +115,8 @@ export function advanceQueueAlerts(
   judged: JudgedQueue[],
   states: QueueStates,
   config: ResolvedConfig,
-  diagnose: Diagnose,
+  diagnoser: Diagnoser,
 ): void {
-  for (const queue of judged) advanceQueue(evaluation, queue, config.cluster, diagnose);
+  for (const queue of judged) advanceQueue(evaluation, queue, config.cluster, diagnoser);
   advanceUnjudged(evaluation, states, config);
 }

@@ -9,6 +9,7 @@ export interface QueuePlace {
   vhost: string;
   name: string;
   team: string | null;
+  services?: string[];
 }
 
 export interface SilencePreview {
@@ -28,6 +29,6 @@ export function previewSilence(match: AlertMatch, incidents: readonly Incident[]
   );
   return {
     alerts: firstOf(alerts),
-    queues: firstOf(queues.filter((queue) => placeMatches(match, { kind: "queue", ...queue }, queue.team))),
+    queues: firstOf(queues.filter((queue) => placeMatches(match, { kind: "queue", ...queue }, queue.team, queue.services))),
   };
 }

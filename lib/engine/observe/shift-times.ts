@@ -3,6 +3,7 @@ import { shiftRatioBaseline } from "@/lib/signals/ratio-baseline";
 import { shiftTimes } from "@/lib/signals/timing";
 import type { ClusterState } from "./cluster/observe";
 import type { QueueStates } from "./queue/state";
+import type { Services } from "./services/state";
 
 export function shiftClusterState(state: ClusterState, byMs: number): void {
   const { reachability, nodes, availability, replication, routes, publishers, links } = state;
@@ -39,4 +40,19 @@ export function shiftQueueStates(states: QueueStates, byMs: number): void {
     shiftTimes(inherited, byMs, "at");
     shiftTimes(streamReaders, byMs, "at");
   }
+}
+
+export function shiftServices(services: Services, byMs: number): void {
+  shiftTimes(services, byMs, "firstListedAt", "channelsAt");
+  for (const service of Object.values(services.byName)) {
+    shiftTimes(service, byMs, "leftAt");
+    shiftTimes(service.rollout, byMs, "startedAt", "arrivedAt", "changedAt");
+    for (const point of service.published) point[0] += byMs;
+  }
+  for (const instance of Object.values(services.instances)) {
+    instance.seenAt += byMs;
+    shiftTimes(instance.publishing, byMs, "since", "lastAt");
+    shiftTimes(instance.channels, byMs, "since", "roseAt");
+  }
+  for (const departure of services.departures) departure.at += byMs;
 }

@@ -11,6 +11,8 @@ import type { Durations, Measure, NoBreach, Verdict } from "./verdict";
 export interface Finding {
   subject: LocalSubject;
   verdict: Verdict<Diagnosis>;
+  /** The services that it is about, where its subject is no queue. */
+  services?: readonly string[];
 }
 
 export interface ClusterRuleInput<Declared extends Settings> {

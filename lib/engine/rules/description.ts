@@ -1,7 +1,7 @@
 /** How a rule puts a breach into words. All of it is plain text that holds names from the broker, so renderers must keep it text. */
 import type { FailureShare } from "@/lib/signals/failure-share";
 import type { Age } from "@/lib/signals/oldest-age";
-import { count, duration, percent, rate } from "@/lib/text/quantities";
+import { count, duration, list, percent, rate } from "@/lib/text/quantities";
 
 /** A measured value beside what it is held against, both already worded. */
 export interface Figure {
@@ -65,3 +65,5 @@ export function everyConsumer(consumers: number, one: string, many: string): str
 
 /** The poller's messages and the broker's reasons come with or without a full stop. */
 export const sentence = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);
+
+export const serviceWords = (services: readonly string[]): string => (services.length > 0 ? list(services) : "the consuming service");

@@ -1,6 +1,7 @@
 /** The config as it applies to one cluster and to each of its queues. It follows from the policy, so it is not stored. */
 import type { Policy, RuleOverride, RuleOverrides } from "@/lib/config/policy";
 import { type QueueKey, type QueuePolicy, clusterRules, applyingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
+import type { ServiceEntry } from "@/lib/config/services";
 import type { Values } from "@/lib/config/setting";
 import type { Learnables } from "@/lib/engine/baselines/queue/pace";
 import type { QueueState } from "@/lib/engine/observe/queue/state";
@@ -56,6 +57,7 @@ function queueConfig(resolved: QueuePolicy, setByName: string[]): QueueConfig {
 export class ResolvedConfig {
   readonly observeForSeconds: number;
   readonly clusterRules: RuleOverrides;
+  readonly services: readonly ServiceEntry[];
   /** Rules that are off for the cluster, and that no queue entry switches on again. */
   readonly offEverywhere: ReadonlySet<string>;
   /** Queues that are configured alike share one `QueueConfig`. */
@@ -67,6 +69,7 @@ export class ResolvedConfig {
     readonly cluster: string,
   ) {
     this.observeForSeconds = policy.clusters.find(({ name }) => name === cluster)?.observeForSeconds ?? 0;
+    this.services = policy.services ?? [];
     this.clusterRules = clusterRules(policy, cluster);
     const off = Object.keys(this.clusterRules).filter((id) => !this.clusterRules[id]?.enabled.value);
     this.offEverywhere = new Set(off.filter((id) => !policy.queues.some((entry) => entry.rules[id]?.enabled.value)));

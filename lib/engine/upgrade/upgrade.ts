@@ -2,6 +2,7 @@
 import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 import type { QueueBaselines } from "@/lib/engine/baselines/queue/state";
 import { type Activity, type QueueState, newFlowState, newQueueStates } from "@/lib/engine/observe/queue/state";
+import { newServices } from "@/lib/engine/observe/services/state";
 import type { EngineState } from "@/lib/engine/state";
 import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
 import type { Activity1, AlertState1, Counted1, Ratio1, State1 } from "./format-1";
@@ -62,6 +63,8 @@ function memoryFrom({ cluster: { sight, traffic, publishers, ...cluster }, estat
   }
   return {
     ...times,
+    services: newServices(),
+    recentChanges: [],
     cluster: {
       ...cluster,
       reachability: { ...sight, overviewCurrent: traffic.current },

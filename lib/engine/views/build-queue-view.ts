@@ -1,3 +1,4 @@
+import { ownershipOf } from "@/lib/config/services";
 import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
 import { newQueueBaselines } from "@/lib/engine/baselines/queue/state";
 import type { Baselines } from "@/lib/engine/baselines/state";
@@ -81,12 +82,14 @@ function learnedOf(facts: QueueFacts, gauges: QueueView["gauges"], deadLetters: 
 const idsOf = (states: (QueueState | null)[]): QueueId[] =>
   [...new Set(states)].flatMap((state) => (state ? [{ vhost: state.queue.vhost, name: state.queue.name }] : []));
 
-function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState, clusterVerdicts, now }: ViewSources): QueueView {
+function viewOf(judged: JudgedQueue, { lookups, config: resolved, alertState, clusterVerdicts, now }: ViewSources): QueueView {
   const { facts, config } = judged;
   const { key, queue } = judged.state;
   const routes = routesOf(lookups, judged.state);
   const alerts = alertState.active[key] ?? {};
   const { role, reason } = roleOf(judged.state, routes, config.role);
+  const services = lookups.servicesOf(key);
+  const owner = ownershipOf(resolved.services, services);
   const gauges = gaugesOf(judged, alerts);
   const state = stateOf(
     Object.entries(alerts).map(([rule, alert]) => (isUsualWait(rule, alert, judged) ? undefined : alert)),
@@ -99,15 +102,16 @@ function viewOf(judged: JudgedQueue, { lookups, config: { cluster }, alertState,
   const allAlreadySo = Object.values(alerts).every(({ alreadySo }) => alreadySo);
 
   return {
-    cluster,
+    cluster: resolved.cluster,
     vhost: queue.vhost,
     name: queue.name,
     at: now,
     queue,
     role,
     roleReason: reason,
-    team: config.team?.value ?? null,
-    runbook: config.runbook?.value ?? null,
+    team: config.team?.value ?? owner.team,
+    runbook: config.runbook?.value ?? owner.runbook,
+    services,
     state,
     badness: STATES.indexOf(state) + (allAlreadySo && state !== "ok" ? 0 : nearness(gauges, Boolean(facts?.sample.ready))),
     ready: facts?.sample.ready ?? null,

@@ -16,6 +16,8 @@ export interface QueueView extends QueueId, FlowFigures {
   roleReason: string;
   team: string | null;
   runbook: string | null;
+  /** Those that consume it, or last did. A view that an earlier release stored has none. */
+  services?: readonly string[];
   state: Severity | "pending" | "unknown" | "ok";
   /** Sorts worst first: by state, then by nearness to a threshold. */
   badness: number;

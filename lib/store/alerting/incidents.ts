@@ -3,7 +3,7 @@ import type { Alert, Ending, Incident, IncidentEvent, Subject } from "@/lib/engi
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { addTo } from "@/lib/text/grouping";
 import { type Db, readTogether } from "@/lib/store/db";
-import { type QueueRef, queueId } from "@/lib/store/rows/ids";
+import { type QueueRef, queueId, serviceId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
 
 export interface IncidentQuery {
@@ -11,6 +11,8 @@ export interface IncidentQuery {
   cluster?: string;
   /** Those with an alert on this queue. */
   queue?: QueueRef;
+  /** Those with an alert on this service, or on a queue that it consumed. */
+  service?: Omit<QueueRef, "vhost">;
   /** Those that were open at some time from `from` to `to`. */
   from?: number;
   to?: number;
@@ -18,14 +20,15 @@ export interface IncidentQuery {
   offset?: number;
 }
 
-function matching(db: Db, { status, cluster, queue, from, to }: IncidentQuery) {
+function matching(db: Db, { status, cluster, queue, service, from, to }: IncidentQuery) {
   let incidents = db.selectFrom("incidents");
   if (status) incidents = incidents.where("ended_at", status === "open" ? "is" : "is not", null);
   if (cluster !== undefined) incidents = incidents.where("cluster", "=", cluster);
   if (from !== undefined) incidents = incidents.where((row) => row("ended_at", "is", null).or("ended_at", ">=", from));
   if (to !== undefined) incidents = incidents.where("opened_at", "<=", to);
-  if (!queue) return incidents;
-  return incidents.where("id", "in", db.selectFrom("incident_queues").select("incident_id").where("queue_id", "=", queueId(queue)));
+  const id = queue ? queueId(queue) : service && serviceId(service);
+  if (id === undefined) return incidents;
+  return incidents.where("id", "in", db.selectFrom("incident_queues").select("incident_id").where("queue_id", "=", id));
 }
 
 /** Newest first; with `status: "open"`, critical ones before the rest. */
@@ -124,7 +127,9 @@ export function eventRow({ at, kind, incident }: IncidentEvent, position: number
 }
 
 export function queueLinks({ id, alerts }: Incident): Tables["incident_queues"][] {
-  return alerts.flatMap(({ subject: { kind, cluster, vhost, name } }) =>
-    kind === "queue" && vhost !== null ? [{ queue_id: queueId({ cluster, vhost, name }), incident_id: id }] : [],
-  );
+  const ids = alerts.flatMap(({ subject: { kind, cluster, vhost, name }, services = [] }) => [
+    ...(kind === "queue" && vhost !== null ? [queueId({ cluster, vhost, name })] : []),
+    ...services.map((service) => serviceId({ cluster, name: service })),
+  ]);
+  return [...new Set(ids)].map((linked) => ({ queue_id: linked, incident_id: id }));
 }

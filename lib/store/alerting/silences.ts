@@ -1,8 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { QueuePlace } from "@/lib/engine/notify/preview";
 import type { Silence } from "@/lib/engine/notify/silence";
+import { queueKey } from "@/lib/signals/queue-key";
 import type { Db } from "@/lib/store/db";
 import type { DeliveryTables } from "@/lib/store/schema/delivery-tables";
+import { readPart } from "@/lib/store/views/clusters";
+import { addTo } from "@/lib/text/grouping";
+import { keyOf } from "@/lib/text/keys";
 
 const ENDED_LISTED = 100;
 
@@ -37,5 +41,11 @@ export async function endSilence(db: Db, id: string, now: number): Promise<Silen
 }
 
 /** Every queue, with what a silence can match it by. */
-export const queuePlaces = (db: Db): Promise<QueuePlace[]> =>
-  db.selectFrom("queues").select(["cluster", "vhost", "name", "team"]).orderBy("name").execute();
+export async function queuePlaces(db: Db): Promise<QueuePlace[]> {
+  const queues = await db.selectFrom("queues").select(["cluster", "vhost", "name", "team"]).orderBy("name").execute();
+  const services = new Map<string, string[]>();
+  for (const cluster of new Set(queues.map((queue) => queue.cluster)))
+    for (const service of (await readPart(db, cluster, "services"))?.value ?? [])
+      for (const queue of service.queues) addTo(services, keyOf(cluster, queueKey(queue)), service.name);
+  return queues.map((queue) => ({ ...queue, services: services.get(keyOf(queue.cluster, queueKey(queue))) }));
+}

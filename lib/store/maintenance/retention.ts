@@ -30,6 +30,7 @@ async function dropIncidents(db: Db, cutoff: number): Promise<void> {
   await db.deleteFrom("incident_events").where("incident_id", "in", old).execute();
   await db.deleteFrom("incident_queues").where("incident_id", "in", old).execute();
   await db.deleteFrom("incidents").where("ended_at", "<", cutoff).execute();
+  await db.deleteFrom("changes").where("at", "<", cutoff).execute();
   await pruneDeliveries(db, cutoff);
 }
 

@@ -9,3 +9,5 @@ export interface QueueRef extends QueueId {
 export const idOf = (...parts: (string | number)[]): number => parseInt(hash("sha256", JSON.stringify(parts)).slice(0, 13), 16);
 
 export const queueId = ({ cluster, vhost, name }: QueueRef): number => idOf(cluster, vhost, name);
+
+export const serviceId = ({ cluster, name }: Omit<QueueRef, "vhost">): number => idOf(cluster, name);

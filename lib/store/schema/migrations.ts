@@ -81,6 +81,12 @@ const RECONCILING_OUTBOX = `
   create table handed_over_entries (cluster text not null, id text not null, entry text not null, primary key (cluster, id));
   create table ended_sessions (id text primary key, expires_at number not null)`;
 
+const CHANGES = `
+  create table changes (
+    cluster text not null, id text not null, vhost text not null, queue text not null, service text not null, at number not null,
+    kind text not null, change text not null, primary key (cluster, id, vhost, queue));
+  create index changes_by_time on changes (at)`;
+
 /** For each format, the statements and conversions that lead to it from the one before. */
 export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
   [FIRST_TABLES],
@@ -90,5 +96,6 @@ export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
     convertOutbox,
     endOversizedSilences,
     "drop table outbox_1; alter table deliveries drop column thread",
+    CHANGES,
   ],
 ];

@@ -28,7 +28,10 @@ export interface Tables {
   queue_views: { queue_id: number; sparkline: Json; view: Json };
   incidents: { id: string; cluster: string; severity: Severity; opened_at: number; ended_at: number | null; incident: Json };
   incident_events: { incident_id: string; at: number; position: number; kind: IncidentEvent["kind"]; entry: Json };
+  /** Also links services, by `serviceId`. */
   incident_queues: { queue_id: number; incident_id: string };
+  /** A row for each queue that a change names. An empty `cluster`, `vhost`, `queue` or `service` names none. */
+  changes: { cluster: string; id: string; vhost: string; queue: string; service: string; at: number; kind: string; change: Json };
   history_spans: { id: number; cluster: string; from_at: number; checkpoint: Uint8Array };
   history_tail: { span: number; tick: number; lines: string };
   history_chunks: { span: number; first_tick: number; column_id: number; data: Uint8Array };

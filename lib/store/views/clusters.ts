@@ -1,4 +1,5 @@
 import type { ClusterView } from "@/lib/engine/views/cluster-view";
+import type { ServiceView } from "@/lib/engine/views/service-view";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
 import type { Db } from "@/lib/store/db";
 
@@ -27,6 +28,7 @@ export interface ClusterParts {
   channels: Channel[];
   connections: Connection[];
   topology: Topology;
+  services: ServiceView[];
 }
 
 /** The last that was seen of one part of a cluster, up to a minute behind. Null if it has never been seen. */

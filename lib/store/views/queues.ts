@@ -23,6 +23,8 @@ export const QUEUE_SORTS = {
 const FILTERS = ["cluster", "vhost", "team", "role", "state"] as const;
 
 export interface QueueQuery extends Partial<Pick<QueueColumns, (typeof FILTERS)[number]>> {
+  /** Only these, of which there must be some. */
+  ids?: number[];
   /** Each of its words must be in the name, in any letter case. */
   search?: string;
   /** By default worst first, after any whose whole name is `search`. Unknown values come last in either direction. */
@@ -39,6 +41,7 @@ export interface ListedQueue extends QueueView {
 
 function matching(db: Db, query: QueueQuery) {
   let queues = db.selectFrom("queues");
+  if (query.ids) queues = queues.where("id", "in", query.ids);
   for (const column of FILTERS) {
     const wanted = query[column];
     if (wanted !== undefined) queues = queues.where(column, wanted === null ? "is" : "=", wanted);

@@ -1,6 +1,7 @@
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Db } from "@/lib/store/db";
 import { batches } from "@/lib/store/rows/batches";
+import { CHANGE_KEY } from "@/lib/store/changes";
 import { putRows } from "@/lib/store/rows/put-rows";
 import { saveQueues } from "@/lib/store/views/queues";
 import type { Tables } from "@/lib/store/schema/tables";
@@ -13,6 +14,8 @@ export interface Changes {
   incidents: Map<string, Tables["incidents"]>;
   events: Tables["incident_events"][];
   links: Tables["incident_queues"][];
+  /** What changed on the broker, by its rows' key. */
+  brokerChanges: Map<string, Tables["changes"]>;
   /** Incidents that turned out to repeat stored ones. */
   droppedIncidents: string[];
   /** By queue id; null for one that is gone. */
@@ -33,6 +36,7 @@ export const noChanges = (): Changes => ({
   incidents: new Map(),
   events: [],
   links: [],
+  brokerChanges: new Map(),
   droppedIncidents: [],
   queues: new Map(),
   parts: new Map(),
@@ -84,6 +88,7 @@ export function commit(db: Db, changes: Changes, saveOutbox?: (trx: Db) => Promi
     await putRows(trx, "cluster_parts", [...changes.parts.values()], ["cluster", "part"]);
     await saveQueues(trx, changes.queues);
 
+    await putRows(trx, "changes", [...changes.brokerChanges.values()], CHANGE_KEY);
     await putRows(trx, "history_spans", changes.spans);
     await putRows(trx, "history_tail", changes.history);
     await putRows(trx, "series_tail", changes.series);

@@ -8,6 +8,7 @@ import { createViewThrottle } from "@/lib/store/views/view-throttle";
 import type { ClusterParts } from "@/lib/store/views/clusters";
 import { type Changes, commit, noChanges } from "./commit";
 import type { Identity } from "./engine-state";
+import { CHANGE_KEY, changeRows } from "@/lib/store/changes";
 import { mergeChanges } from "@/lib/store/rows/merge-changes";
 import { compress } from "@/lib/store/rows/compression";
 import type { Db } from "@/lib/store/db";
@@ -20,9 +21,10 @@ import { sampleLine } from "@/lib/store/series/samples";
 import type { Tables } from "@/lib/store/schema/tables";
 
 const CHECKPOINT_EVERY_MS = 5 * 60_000;
-const PARTS: (keyof ClusterParts)[] = ["consumers", "channels", "connections", "topology"];
+const PARTS = ["consumers", "channels", "connections", "topology"] satisfies (keyof ClusterParts)[];
 /** These only serve the pages. A long list is saved less often: one of 10,000 channels every two minutes. */
 const PARTS_REST = { leastMs: 30_000, msPerCharacter: 0.04 };
+const SERVICES_REST_MS = 4000;
 /** A longer wait between two good polls is a gap in the charts. */
 const LONGEST_WATCHED_WAIT_MS = 90_000;
 /** While the store is failing, history past this much is given up, so that memory lasts for the alerts. */
@@ -87,6 +89,9 @@ export class Journal {
     for (const view of tick.queues) queues.set(queueId(view), view);
     for (const [id, view] of this.throttle(queues, now)) changes.queues.set(id, view);
     this.addSamples(queues, now);
+    for (const row of tick.changes.flatMap((change) => changeRows(cluster, change)))
+      changes.brokerChanges.set(JSON.stringify(CHANGE_KEY.map((column) => row[column])), row);
+    if (this.isPartDue("services", now)) this.savePart("services", now, tick.services(), now, SERVICES_REST_MS);
   }
 
   /** Has the next commit save the engine's whole state. */
@@ -163,13 +168,21 @@ export class Journal {
       const part = snapshot[name];
       if (part.status === "seen") this.unsavedParts.set(name, part);
       const unsaved = this.unsavedParts.get(name);
-      const saved = this.savedParts.get(name);
-      if (!unsaved || (saved && Math.abs(now - saved.at) < saved.restMs)) continue;
-      const value = JSON.stringify(unsaved.value);
-      this.changes.parts.set(name, { cluster: this.cluster, part: name, at: unsaved.at, value });
+      if (!unsaved || !this.isPartDue(name, now)) continue;
+      this.savePart(name, unsaved.at, unsaved.value, now, PARTS_REST.leastMs);
       this.unsavedParts.delete(name);
-      this.savedParts.set(name, { at: now, restMs: Math.max(PARTS_REST.leastMs, value.length * PARTS_REST.msPerCharacter) });
     }
+  }
+
+  private isPartDue(name: keyof ClusterParts, now: number): boolean {
+    const saved = this.savedParts.get(name);
+    return !saved || Math.abs(now - saved.at) >= saved.restMs;
+  }
+
+  private savePart(part: keyof ClusterParts, at: number, content: unknown, now: number, leastRestMs: number): void {
+    const value = JSON.stringify(content);
+    this.changes.parts.set(part, { cluster: this.cluster, part, at, value });
+    this.savedParts.set(part, { at: now, restMs: Math.max(leastRestMs, value.length * PARTS_REST.msPerCharacter) });
   }
 
   /** Leaves a gap, and starts history afresh after it. */

@@ -2,6 +2,7 @@ import type { ClusterState } from "@/lib/engine/observe/cluster/observe";
 import type { Publishers } from "@/lib/engine/observe/cluster/publishers";
 import { type Routes, forgetLost } from "@/lib/engine/observe/cluster/routes";
 import type { QueueStates } from "@/lib/engine/observe/queue/state";
+import type { Services } from "@/lib/engine/observe/services/state";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { followRouting } from "./routing-loss";
 import { type Traffic, learnTraffic } from "./traffic";
@@ -14,6 +15,7 @@ export interface ClusterFacts extends ClusterState {
   unsettled: boolean;
   traffic: Traffic;
   queueStates: QueueStates;
+  services: Services;
 }
 
 function learnPublishers({ all }: Publishers, channels: Snapshot["channels"], routes: Routes): void {

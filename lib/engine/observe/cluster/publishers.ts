@@ -1,4 +1,5 @@
 import type { Channel, Connection, Snapshot } from "@/lib/rabbitmq/snapshot";
+import { type Client, describeClient } from "@/lib/signals/client-names";
 import { type RatioBaseline, newRatioBaseline } from "@/lib/signals/ratio-baseline";
 import { isCurrent } from "./reachability";
 
@@ -40,8 +41,7 @@ export const newPublishers = (): Publishers => ({
 });
 
 /** What the person on call knows it by. */
-export const publisherName = ({ label, host, name }: Pick<Publisher, "label" | "host" | "name">): string =>
-  label === null ? name : host === null ? label : `${label} on ${host}`;
+export const publisherName = (publisher: Client): string => describeClient(publisher);
 
 export function observePublishers(publishers: Publishers, { channels, connections }: Snapshot): void {
   publishers.current = isCurrent(channels, publishers.current);

@@ -1,6 +1,7 @@
 import { addTo } from "@/lib/text/grouping";
 import type { Channel, Connection, Consumer } from "@/lib/rabbitmq/snapshot";
 import { celeryConnections } from "@/lib/signals/celery";
+import { celeryWorkerOf, describeClient } from "@/lib/signals/client-names";
 import { queueKey } from "@/lib/signals/queue-key";
 import type { QueueStates, QueueState } from "./state";
 
@@ -56,9 +57,17 @@ export function consumersOf({ byQueue }: Clients, { key, queue }: QueueState): r
   return byQueue.get(key) ?? (queue.consumers === 0 ? NOBODY : null);
 }
 
-/** "billing-worker on 10.0.0.7", as far as the broker knows. */
-export function clientName({ connection, host, tag }: Consumer, clients: Clients): string {
-  const label = connection === null ? null : clients.connections.get(connection)?.label;
-  if (label) return host ? `${label} on ${host}` : label;
-  return connection ?? host ?? tag;
+/** "billing-worker on 10.0.0.7", with whatever more it takes to tell it from its replicas. */
+export function clientName({ connection: name, host, tag }: Consumer, { connections, from }: Clients): string {
+  if (name === null) return host ?? tag;
+  for (const other of from.consumers ?? []) {
+    const worker = other.connection === name ? celeryWorkerOf(other.queue) : undefined;
+    if (worker) return worker;
+  }
+  const own = connections.get(name);
+  if (!own) return describeClient({ name, host });
+  return describeClient(
+    own,
+    from.connections?.some((other) => other !== own && other.label === own.label && other.host === own.host),
+  );
 }

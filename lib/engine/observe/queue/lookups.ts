@@ -7,6 +7,7 @@ import type { QueueState, QueueStates } from "./state";
 export interface Lookups {
   /** What the config says that a queue is. */
   declared(state: QueueState): Pick<QueueEntry, "role" | "source">;
+  servicesOf(key: string): readonly string[];
   /** By queue key. Null until the first poll. */
   routes: Map<string, Routes> | null;
   hasTopology: boolean;
@@ -15,8 +16,9 @@ export interface Lookups {
   order: QueueState[];
 }
 
-export const newLookups = (states: QueueStates, declared: Lookups["declared"]): Lookups => ({
+export const newLookups = (states: QueueStates, { declared, servicesOf }: Pick<Lookups, "declared" | "servicesOf">): Lookups => ({
   declared,
+  servicesOf,
   routes: null,
   hasTopology: false,
   clients: clientsOf(states, null),

@@ -27,6 +27,8 @@ export interface Observation extends Sampled {
   /** How long it lay empty and unchanged, and was not sampled, before this poll. */
   idleSeconds: number;
   clients: Clients;
+  /** The services that consume it, or last did. */
+  services: readonly string[];
   /** Leaves out standbys. */
   activeConsumers: number | null;
   /** Summed prefetch. Infinity is unlimited. */
@@ -69,6 +71,7 @@ export function observationOf(
     flowStart,
     idleSeconds,
     clients,
+    services: lookups.servicesOf(key),
     consumers,
     activeConsumers: countActive(queue, consumers),
     ceiling: consumers && prefetchCeiling(consumers, clients.channels, queue.type),

@@ -19,6 +19,8 @@ export interface QueueChanges {
   /** Those whose view is out of date, whether or not they need judging. One may be there twice, or be gone. */
   outdated: QueueState[];
   gone: QueueState[];
+  /** Those whose settings may have changed. */
+  edited: { before: Queue; after: Queue }[];
 }
 
 interface ActiveQueue {
@@ -74,6 +76,7 @@ function takeRow(state: QueueState, row: Queue, at: number, pass: Pass): void {
   const before = state.queue;
   if (state.absences > 0 || !sameDefinition(before, row)) {
     pass.outdated.push(state);
+    pass.edited.push({ before, after: row });
     pass.routesChanged ||= !sameRouting(before, row);
   }
   const idle = isIdle(state) && !pass.options.isWatched(state);
@@ -132,7 +135,15 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
   const isFirstPoll = !lookups.routes;
   const routesChanged = keepParts(states, snapshot) || isFirstPoll;
   const allOutdated = isFirstPoll || (blindBecause === null) !== (states.blindBecause === null);
-  const pass: Pass = { active: [], outdated: allOutdated ? Object.values(states.queues) : [], gone: [], states, options, routesChanged };
+  const pass: Pass = {
+    active: [],
+    outdated: allOutdated ? Object.values(states.queues) : [],
+    gone: [],
+    edited: [],
+    states,
+    options,
+    routesChanged,
+  };
   lookups.clients = clientsOf(states, lookups.clients);
   states.blindBecause = blindBecause;
   if (blindBecause !== null) states.brokenAt = now;

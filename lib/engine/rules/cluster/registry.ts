@@ -1,5 +1,6 @@
 import type { ClusterRule } from "@/lib/engine/rules/cluster-rule";
 import { blindSpot } from "./blind-spot";
+import { channelLeak } from "./channel-leak";
 import { clusterUnreachable } from "./cluster-unreachable";
 import { confirmsStalled } from "./confirms-stalled";
 import { connectionChurn } from "./connection-churn";
@@ -7,6 +8,7 @@ import { linkDown } from "./link-down";
 import { nodeDown } from "./node-down";
 import { nodeResources } from "./node-resources";
 import { partition } from "./partition";
+import { publisherGone } from "./publisher-gone";
 import { publishersBlocked } from "./publishers-blocked";
 import { queueExpiry } from "./queue-expiry";
 import { queueMissing } from "./queue-missing";
@@ -29,5 +31,7 @@ export const CLUSTER_RULES: readonly ClusterRule[] = [
   unroutable,
   connectionChurn,
   queueExpiry,
+  channelLeak,
+  publisherGone,
   queueMissing,
 ];

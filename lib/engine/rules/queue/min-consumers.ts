@@ -1,4 +1,5 @@
 import { setting } from "@/lib/config/setting";
+import { serviceWords } from "@/lib/engine/rules/description";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
@@ -24,14 +25,14 @@ export const minConsumers = defineQueueRule({
     limit: Math.max(warning ?? 0, critical ?? 0) || 1,
     setting: (critical ?? 0) > (warning ?? 0) ? "critical" : "warning",
   }),
-  judge(_facts, { value, limit }, { values: { critical } }) {
+  judge({ services }, { value, limit }, { values: { critical } }) {
     if (value >= limit) return clear("it has enough consumers");
     return breach(value < (critical ?? 0) ? "critical" : "warning", () => ({
       what: "has too few consumers",
       cause: {
         id: "consumers-left",
         why: `It has ${plural(value, "consumer")} and should have ${count(limit)}.`,
-        nextStep: "Check that every instance of the consuming service is running and can connect.",
+        nextStep: `Check that every instance of ${serviceWords(services)} is running and can connect.`,
       },
       figures: [{ label: "Consumers", value: count(value), threshold: count(limit) }],
     }));

@@ -1,17 +1,17 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
-import type { Cause } from "@/lib/engine/rules/description";
+import { type Cause, serviceWords } from "@/lib/engine/rules/description";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import type { Absence } from "@/lib/signals/consumer-presence";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { duration } from "@/lib/text/quantities";
 
-const RESTART = "Check that the consuming service is running and can connect, then look at its last deploy and its logs.";
+const restart = (service: string): string => `Check that ${service} is running and can connect, then look at its last deploy and its logs.`;
 const WAKE = "Start a consumer, then find why its scaler or schedule did not.";
 
-const CAUSES: Record<Absence["after"], Cause> = {
-  busy: { id: "consumers-left", why: "Its consumers left while work was flowing", nextStep: RESTART },
+const causesFor = (service: string): Record<Absence["after"], Cause> => ({
+  busy: { id: "consumers-left", why: "Its consumers left while work was flowing", nextStep: restart(service) },
   idle: { id: "never-woke", why: "Its consumers left while it was idle, and none has come back", nextStep: WAKE },
   visit: { id: "never-woke", why: "Whatever usually empties it has not come back", nextStep: WAKE },
   unseen: {
@@ -19,7 +19,7 @@ const CAUSES: Record<Absence["after"], Cause> = {
     why: "Thump has never seen a consumer on it",
     nextStep: "Start its consumer. If it is no longer used, delete the queue.",
   },
-};
+});
 
 /** A backlog that was there before Thump has had its time to wake a consumer, unless a job polls it. */
 const allowedSeconds = ({ activity: { presence, inherited }, role, limits }: QueueFacts): number =>
@@ -51,12 +51,13 @@ export const noConsumers = defineQueueRule({
     if (facts.sample.ready === 0) return clear("no work is waiting");
     const { after, waitedSeconds } = absence;
     const waited = (): string => duration(Math.round(waitedSeconds));
+    const cause = (): Cause => causesFor(serviceWords(facts.services))[after];
     const expected = after === "busy" || facts.baselines.waitsSeen >= 3;
     return breach(
       expected ? "critical" : "warning",
       () => ({
         what: facts.role === "polled" ? "is no longer being polled" : "has no consumers",
-        cause: { ...CAUSES[after], why: `${CAUSES[after].why}; work has waited for ${waited()}.` },
+        cause: { ...cause(), why: `${cause().why}; work has waited for ${waited()}.` },
         figures: [{ label: "Without consumers", value: waited(), threshold: duration(limit) }],
       }),
       { since: facts.sample.at - waitedSeconds * 1000, forSeconds: limit, alreadySo: after === "unseen" && isAlreadySo(facts) },

@@ -1,13 +1,15 @@
+import { changeWords } from "@/app/api/v1/changes/list";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import type { Acknowledgement } from "@/lib/engine/notify/silence";
 import type { DeliveryRecord } from "@/lib/store/alerting/deliveries";
 import type { AlertMention, TimelineEntry } from "@/lib/store/alerting/incidents";
+import type { StoredChange } from "@/lib/store/changes";
 import { count, list } from "@/lib/text/quantities";
 
 /** One thing that happened, in words. */
 export interface TimelineItem {
   at: number;
-  kind: "critical" | "warning" | "recovered" | "changed" | "acknowledged" | "sent" | "unsent";
+  kind: "critical" | "warning" | "recovered" | "changed" | "change" | "acknowledged" | "sent" | "unsent";
   text: string;
   detail: string | null;
 }
@@ -70,8 +72,15 @@ export function timelineOf(
   events: TimelineEntry[],
   deliveries: DeliveryRecord[],
   acknowledgements: Acknowledgement[],
+  changes: StoredChange[],
 ): TimelineItem[] {
   return [
+    ...changes.map((change): TimelineItem => ({
+      at: change.at,
+      kind: "change",
+      text: changeWords(change),
+      detail: change.author ? `Noted by ${change.author}` : null,
+    })),
     ...events.map((event) => fromEvent(event, incident)),
     ...acknowledgements.map(({ at, author, note }): TimelineItem => ({
       at,

@@ -1,12 +1,28 @@
 import { Refusal, guarded } from "@/app/api/guard";
 import { store } from "@/app/api/store";
 import { itemsOf } from "@/app/api/v1/incidents/item";
+import { queueOf } from "@/app/incidents/subject";
+import type { Incident } from "@/lib/engine/incidents/incident";
+import { RECENT_SECONDS } from "@/lib/engine/observe/changes/log";
 import { readAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import { readDeliveries } from "@/lib/store/alerting/deliveries";
 import { readIncident, readTimeline } from "@/lib/store/alerting/incidents";
+import { type StoredChange, listChanges } from "@/lib/store/changes";
+import type { Db } from "@/lib/store/db";
 import { type IncidentDetail, timelineOf } from "./detail";
 
 const MOST_ALERTS = 200;
+const MOST_CHANGES = 50;
+
+/** From shortly before it began. */
+function changesAround(db: Db, { cluster, alerts, ended }: Incident): Promise<StoredChange[]> {
+  const from = Math.min(...alerts.map(({ since }) => since)) - RECENT_SECONDS * 1000;
+  const about = {
+    services: [...new Set(alerts.flatMap(({ services = [] }) => services))],
+    queues: alerts.flatMap(({ subject }) => queueOf(subject) ?? []),
+  };
+  return listChanges(db, { cluster, from, to: ended?.at ?? Date.now(), about, limit: MOST_CHANGES });
+}
 
 export const GET = guarded(async ({ params: { id = "" } }): Promise<IncidentDetail> => {
   const db = await store();
@@ -15,6 +31,12 @@ export const GET = guarded(async ({ params: { id = "" } }): Promise<IncidentDeta
   if (!item) throw new Refusal(404, "There is no such incident. It may be older than the history that Thump keeps.");
   return {
     ...item,
-    timeline: timelineOf(item, await readTimeline(db, id), await readDeliveries(db, id), await readAcknowledgements(db, id)),
+    timeline: timelineOf(
+      item,
+      await readTimeline(db, id),
+      await readDeliveries(db, id),
+      await readAcknowledgements(db, id),
+      await changesAround(db, item),
+    ),
   };
 });

@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Severity } from "@/lib/config/policy";
+import type { StoredChange } from "@/lib/store/changes";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import type { Series } from "@/lib/store/series/read";
 import { SIGNALS } from "@/lib/store/series/samples";
@@ -9,6 +10,8 @@ export interface History {
   to: number;
   series: Series;
   incidents: { id: string; severity: Severity; openedAt: number; endedAt: number | null }[];
+  /** Newest first. */
+  changes: StoredChange[];
 }
 
 /** A name that begins like a formula is marked as text, so that a spreadsheet does not run it. */

@@ -1,0 +1,61 @@
+/** Follows what each connection's channels show: how many it has open, and how much it publishes. */
+import type { Clients } from "@/lib/engine/observe/queue/clients";
+import type { Channel } from "@/lib/rabbitmq/snapshot";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { WINDOW_SECONDS } from "@/lib/signals/window";
+import { type Instance, type Service, type Services, nameKey } from "./state";
+
+/** A pause longer than this ends a steady run of publishing, or of opening channels. */
+const PAUSE_MS = DEPLOY_SECONDS * 1000;
+
+function countChannels(instance: Instance, open: number, limit: number | null, at: number): void {
+  const count = (instance.channels ??= { open, limit, from: open, since: at, roseAt: at });
+  const isFull = limit !== null && open >= limit;
+  // A slow leak rises seldom, so the longer that it has gone on, the longer it may pause.
+  const hasLevelled = !isFull && open <= count.open && at - count.roseAt > Math.max(PAUSE_MS, (count.roseAt - count.since) / 2);
+  const hasFallen = open - count.from < (count.open - count.from) * 0.9;
+  if (hasLevelled || hasFallen || open <= count.from) Object.assign(count, { from: open, since: at, roseAt: at });
+  if (open > count.open) count.roseAt = at;
+  count.open = open;
+  count.limit = limit;
+}
+
+/** Gives how many it has published since the last reading. The sum falls when a channel closes, which hides that step's publishes. */
+function countPublishes(instance: Instance, total: number, at: number): number {
+  const publishing = (instance.publishing ??= { total, since: at, count: 0, lastAt: at });
+  const published = Math.max(0, total - publishing.total);
+  publishing.total = total;
+  if (published === 0) return 0;
+  if (at - publishing.lastAt > PAUSE_MS) Object.assign(publishing, { since: at, count: 0 });
+  else publishing.count += published;
+  publishing.lastAt = at;
+  return published;
+}
+
+function addPublished({ published }: Service, count: number, at: number): void {
+  published.push([at, (published.at(-1)?.[1] ?? 0) + count]);
+  while (at - (published[1]?.[0] ?? at) >= WINDOW_SECONDS * 1000) published.shift();
+}
+
+export function observeChannels(services: Services, channels: readonly Channel[], { connections }: Clients, at: number): void {
+  const sums = new Map<string, { open: number; published: number | null }>();
+  for (const { connection, publish } of channels) {
+    if (connection === null) continue;
+    let sum = sums.get(connection);
+    if (!sum) sums.set(connection, (sum = { open: 0, published: null }));
+    sum.open++;
+    if (publish !== null) sum.published = (sum.published ?? 0) + publish;
+  }
+  const byService = new Map<string, number>();
+  for (const [connection, { open, published }] of sums) {
+    const instance = services.instances[nameKey(connection)];
+    if (!instance) continue;
+    countChannels(instance, open, connections.get(connection)?.channelMax || null, at);
+    if (published !== null)
+      byService.set(instance.service, (byService.get(instance.service) ?? 0) + countPublishes(instance, published, at));
+  }
+  for (const [name, count] of byService) {
+    const service = services.byName[nameKey(name)];
+    if (service) addPublished(service, count, at);
+  }
+}

@@ -1,0 +1,68 @@
+/** Follows publishers that leave, and the queues that go without messages afterwards. */
+import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
+import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
+import { queueKey } from "@/lib/signals/queue-key";
+import { DEPLOY_SECONDS, SLOWEST_LISTING_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { WINDOW_SECONDS } from "@/lib/signals/window";
+import { type Departure, type Instance, type Services, nameKey } from "./state";
+
+/** A job that publishes for less long than this is a burst. */
+export const STEADY_SECONDS = 3 * DEPLOY_SECONDS;
+/** A publisher that ran for longer than this was no job, so its leaving teaches nothing. Nor is its absence followed for longer. */
+const DAY_SECONDS = 86_400;
+
+const LAG_MS = STATISTICS_LAG_SECONDS * 1000;
+
+/** A connection that consumes is left out: when it goes, its own queues show it. */
+export function noteDeparture({ departures }: Services, { service, title, vhost, publishing, hasConsumed }: Instance, now: number): void {
+  if (!publishing || hasConsumed || now - publishing.lastAt > SLOWEST_LISTING_SECONDS * 1000) return;
+  const runSeconds = (publishing.lastAt - publishing.since) / 1000;
+  if (runSeconds < STEADY_SECONDS - STATISTICS_LAG_SECONDS || publishing.count < SMALLEST_BACKLOG) return;
+  departures.push({ service, title, vhost, at: publishing.lastAt, perSecond: publishing.count / runSeconds, runSeconds, starved: null });
+}
+
+/** The broker does not say where a client publishes. These are the queues whose publishes stopped at the same moment. */
+function starvedRate({ activity, queue }: QueueState, { at, vhost, perSecond, runSeconds }: Departure): number {
+  const samples = activity?.window.samples ?? [];
+  const last = samples.at(-1);
+  if (queue.vhost !== vhost || !last || last.at < at + LAG_MS) return 0;
+  const stopped = samples.find(({ published }) => published === last.published) ?? last;
+  const first = samples.find((sample) => sample.at >= at - runSeconds * 1000) ?? last;
+  const count = stopped.published - first.published;
+  if (count < SMALLEST_BACKLOG) return 0;
+  const rate = (count * 1000) / (stopped.at - first.at);
+  // A queue that gets a message now and then may have had its last a few gaps earlier.
+  const together = stopped.at <= at + LAG_MS && stopped.at >= at - LAG_MS - 3000 / rate;
+  return together && rate <= 2 * perSecond ? rate : 0;
+}
+
+function findStarved(departure: Departure, { queues }: QueueStates): NonNullable<Departure["starved"]> {
+  return Object.values(queues).flatMap((state) => {
+    const perSecond = starvedRate(state, departure);
+    const { vhost, name, counters } = state.queue;
+    return perSecond > 0 ? [{ vhost, name, perSecond, published: counters.publish ?? 0 }] : [];
+  });
+}
+
+/** Gives the departures that have just been found to starve a queue. */
+export function followDepartures(services: Services, states: QueueStates, now: number): Departure[] {
+  if (services.departures.length === 0 || states.blindBecause !== null) return [];
+  const found: Departure[] = [];
+  services.departures = services.departures.filter((departure) => {
+    const awaySeconds = (now - departure.at) / 1000;
+    if (!departure.starved) {
+      if (awaySeconds < 3 * STATISTICS_LAG_SECONDS) return true;
+      departure.starved = findStarved(departure, states);
+      if (departure.starved.length > 0) found.push(departure);
+    }
+    departure.starved = departure.starved.filter(
+      (queue) => (states.queues[queueKey(queue)]?.queue.counters.publish ?? Infinity) <= queue.published,
+    );
+    if (departure.starved.length > 0 && awaySeconds < 2 * DAY_SECONDS) return true;
+    const service = services.byName[nameKey(departure.service)];
+    if (service && awaySeconds > WINDOW_SECONDS && departure.runSeconds < DAY_SECONDS / 2)
+      service.longestRunSeconds = Math.max(service.longestRunSeconds, departure.runSeconds);
+    return false;
+  });
+  return found;
+}
