@@ -5,6 +5,8 @@ import { type Db, openSqlite } from "./database";
 import { salvage } from "./maintenance/copy";
 import { lockWorker } from "./sqlite";
 
+/** The worker's reads queue behind a write that waits for another process, so the write gives up soon and is tried at the next tick. */
+const BUSY_MS = 200;
 /** A larger store takes too long to check at start. Damage in it shows when it is read. */
 const LARGEST_CHECKED_BYTES = 100_000_000;
 /** If a new file is damaged this soon as well, the disk is at fault, and another copy would only fill it. */
@@ -105,6 +107,7 @@ export class SqliteFile {
     // The log of a deleted file must not be applied to the new one.
     if (replacement && !fileIdentity(this.path)) for (const ending of ["-wal", "-shm"]) rmSync(this.path + ending, { force: true });
     const db = await openSqlite(this.path, "THUMP_DATA_DIR sets its folder.");
+    await sql.raw(`pragma busy_timeout = ${BUSY_MS}`).execute(db);
     const identity = fileIdentity(this.path);
     if (old && replacement) await salvage(old, db).catch(() => undefined);
     this.open = { db, identity };

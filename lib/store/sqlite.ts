@@ -13,15 +13,16 @@ class Driver extends SqliteDriver {
     const run = (text: string) => connection.executeQuery(CompiledQuery.raw(text));
     if (settings?.accessMode === "read only") return void (await run("begin"));
     // SQLite's own wait would block the thread, and with it every poll and message.
+    const [{ timeout }] = (await run("pragma busy_timeout")).rows as [{ timeout: number }];
     await run("pragma busy_timeout = 0");
-    await retryWhileBusy(() => run("begin immediate")).finally(() => run(`pragma busy_timeout = ${BUSY_MS}`));
+    await retryWhileBusy(() => run("begin immediate"), timeout).finally(() => run(`pragma busy_timeout = ${timeout}`));
   }
 }
 
 const isBusy = (error: unknown): boolean => error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
 
-async function retryWhileBusy(attempt: () => unknown): Promise<void> {
-  for (const giveUpAt = performance.now() + BUSY_MS; ; await sleep(10)) {
+async function retryWhileBusy(attempt: () => unknown, waitMs = BUSY_MS): Promise<void> {
+  for (const giveUpAt = performance.now() + waitMs; ; await sleep(10)) {
     try {
       return void (await attempt());
     } catch (error) {

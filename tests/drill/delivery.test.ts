@@ -9,7 +9,7 @@ import { listQueues } from "@/lib/store/views/queues";
 import { createSilence, endSilence } from "@/lib/store/alerting/silences";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
 import { OK, type Received, type Reply, startReceiver } from "@/tests/support/receiver";
-import { slackWebhook } from "@/tests/support/receiver-services";
+import { pagerDuty, slackWebhook } from "@/tests/support/receiver-services";
 import { startThump } from "@/tests/support/thump";
 import { seededRandom } from "@/tests/support/traffic/random";
 
@@ -41,18 +41,21 @@ test(`${KILLS} kills lose no alert, recovery, acknowledgement, silence or hold`,
     return unruly && random.chance(0.35) ? random.pick(FAULTS) : OK;
   };
   const [hook, chat, boss] = [await startReceiver(misbehave), await startReceiver(misbehave), await startReceiver(misbehave)];
+  const pages = pagerDuty();
+  const pager = await startReceiver((request) => (unruly && random.chance(0.35) ? random.pick(FAULTS) : pages.behaviour(request)));
   const thump = await startThump({
     config: api.config({
       queues: [{ match: "held", rules: { depth: { for: `${HOLD_SECONDS}s` } } }],
       receivers: [
         { name: "hook", webhook: { url: hook.url } },
         { name: "chat", slack: { url: chat.url } },
+        { name: "pager", pagerduty: { url: pager.url, routing_key: "k".repeat(32) } },
         { name: "boss", webhook: { url: boss.url } },
       ],
-      routes: [{ to: ["hook", "chat"] }, { match: { queue: "taken.*" }, to: [], escalate: { after: "60s", to: "boss" } }],
+      routes: [{ to: ["hook", "chat", "pager"] }, { match: { queue: "taken.*" }, to: [], escalate: { after: "60s", to: "boss" } }],
     }),
   });
-  onTestFinished(async () => void (await Promise.all([thump, api, hook, chat, boss].map((part) => part.stop()))));
+  onTestFinished(async () => void (await Promise.all([thump, api, hook, chat, boss, pager].map((part) => part.stop()))));
   const db = await thump.db();
   const incidents = async (status?: "open") => (await listIncidents(db, { status })).items;
   const openOn = async (name: string) => (await incidents("open")).find(({ alerts }) => alerts[0].subject.name === name);
@@ -73,10 +76,10 @@ test(`${KILLS} kills lose no alert, recovery, acknowledgement, silence or hold`,
   let longestLifeMs = 0;
   while (life < KILLS) {
     const bornAt = Date.now();
-    // A queue turns only once Thump has seen how it stands, so each turn must give an alert or a recovery.
+    // A queue turns only once Thump has seen how it stands and the webhook has had that, so each turn must give an alert or a recovery.
     const name = flapping[life % flapping.length]!;
     const [deep, open] = [api.depths.get(name) === DEEP, await openOn(name)];
-    if (deep && open) api.depths.set(name, 0);
+    if (deep && open && hook.accepted().some(({ json }) => json.groupKey === open.id)) api.depths.set(name, 0);
     if (!deep && !open) raise(name);
     const taken = await openOn("taken.acknowledged");
     if (taken) await acknowledge(db, { incident: taken.id, author, note: null, at: Date.now() });
@@ -101,28 +104,32 @@ test(`${KILLS} kills lose no alert, recovery, acknowledgement, silence or hold`,
   await endSilence(db, silence.id, Date.now());
   await expect.poll(() => hook.accepted().some(({ text }) => text.includes("silenced is")), PATIENCE).toBe(true);
   await expect.poll(async () => (await incidents()).length, PATIENCE).toBe(raised);
+  await expect.poll(() => pendingIds(db), PATIENCE).toEqual([]);
   for (const name of api.depths.keys()) api.depths.set(name, 0);
   await expect.poll(() => incidents("open"), PATIENCE).toEqual([]);
   const all = await incidents();
-  const records = () => Promise.all(all.map(({ id }) => readDeliveries(db, id)));
-  const toldOfEnd = async () =>
+  const records = () => Promise.all(all.map(async ({ id }) => (await readDeliveries(db, id)).filter(({ status }) => status === "sent")));
+  const notifiedOfEnd = async () =>
     (await records()).every((some) => some.some(({ receiver, reason }) => receiver === "chat" && /ended|went/.test(reason)));
-  await expect.poll(toldOfEnd, PATIENCE).toBe(true);
+  await expect.poll(notifiedOfEnd, PATIENCE).toBe(true);
   await expect.poll(() => pendingIds(db), PATIENCE).toEqual([]);
 
+  expect([pager.accepted().length > 0, pages.alerts.size]).toEqual([true, 0]);
   const once = (requests: Received[]) => [...new Map(requests.map((request) => [idOf(request), request])).values()];
-  const story = (id: string) =>
+  const statuses = (id: string) =>
     once(hook.accepted())
       .filter(({ json }) => json.groupKey === id)
       .map(({ json }) => json.status);
-  expect(all.map(({ id }) => [...new Set(story(id))])).toEqual(all.map(() => ["firing", "resolved"]));
+  expect(all.map(({ id }) => [...new Set(statuses(id))])).toEqual(all.map(() => ["firing", "resolved"]));
   const sent = (await records()).flat();
   for (const some of await records()) {
-    const news = some.filter(({ reason }) => reason !== "updated").map(({ receiver, reason }) => `${receiver} ${reason}`);
+    const news = some
+      .filter(({ receiver, reason }) => receiver !== "pager" && reason !== "updated")
+      .map(({ receiver, reason }) => `${receiver} ${reason}`);
     expect(news, "the same news never has two ids").toEqual([...new Set(news)]);
   }
   const arrived = new Set([hook, chat, boss].flatMap((receiver) => receiver.accepted().map(idOf)));
-  expect(sent.filter(({ messageId }) => !arrived.has(messageId))).toEqual([]);
+  expect(sent.filter(({ receiver, messageId }) => receiver !== "pager" && !arrived.has(messageId))).toEqual([]);
   expect(new Set(boss.accepted().map(({ json }) => json.commonLabels.queue))).toEqual(new Set(["taken.ignored"]));
   expect([hook, chat, boss].flatMap(({ requests }) => requests).filter(({ url }) => url === "/moved")).toEqual([]);
 

@@ -24,18 +24,18 @@ async function inStore<Result>(env: NodeJS.ProcessEnv, read: (db) => Promise<Res
 }
 
 describe.concurrent("in a storm", () => {
-  test("999 queues are one page, and one that fails after them is paged and named by itself", async (context) => {
-    const { fill, drain, hasOpen, triggers, chat } = await startPagedSite(context, [...many(999), "payments"]);
-    fill(...many(999));
+  test("1,000 queues are one page, and one that fails after them is paged and named by itself", async (context) => {
+    const { fill, drain, hasOpen, triggers, chat } = await startPagedSite(context, [...many(1000), "payments"]);
+    fill(...many(1000));
     await hasOpen(1);
     fill("payments");
     await hasOpen(2);
     context
       .expect(triggers().map(({ json }) => json.payload.summary))
-      .toEqual([context.expect.stringMatching(/^999 incidents, critical: orders/), context.expect.stringMatching(/^Critical: payments/)]);
+      .toEqual([context.expect.stringMatching(/^1,000 incidents, critical: orders/), context.expect.stringMatching(/^Critical: payments/)]);
     context.expect(triggers()[0].json.links[0].href).toMatch(/\/incidents$/);
     await until(() => context.expect(chat.accepted().at(-1)!.json.text).toMatch(/^Critical: payments/));
-    drain("payments", ...many(999));
+    drain("payments", ...many(1000));
     await hasOpen(0);
   });
 
@@ -156,8 +156,8 @@ describe.concurrent("when the config is edited", () => {
 });
 
 describe.concurrent("when SQLite fails", () => {
-  test("another process holds the write lock: three clusters page meanwhile, and all is saved afterwards", async (context) => {
-    const { thump, api, config, fill, hasOpen } = await startPagedSite(context, ["orders"]);
+  test("another process holds the write lock: three clusters page meanwhile, also after a restart, and all is saved afterwards", async (context) => {
+    const { thump, api, config, fill, drain, hasOpen, triggers } = await startPagedSite(context, ["orders"]);
     thump.writeConfig(
       config().replace(/clusters: .*/, `clusters: [${["prod", "b", "c"].map((name) => `{ name: ${name}, url: "${api.url}" }`)}]`),
     );
@@ -167,6 +167,11 @@ describe.concurrent("when SQLite fails", () => {
     await until(() => context.expect(thump.logs()).toContain("database is locked"));
     fill("orders");
     await hasOpen(3);
+    drain("orders");
+    await thump.restart();
+    await until(() => context.expect(thump.logs().match(/Connected/g)).toHaveLength(6));
+    fill("orders");
+    await until(() => context.expect(triggers()).toHaveLength(6));
     other.close();
     await until(async () => context.expect((await listIncidents(await thump.db(), { status: "open" })).total).toBe(3));
   });
