@@ -7,12 +7,12 @@ export interface Chance {
 }
 
 export function smooth(): Chance {
-  const owed = new Map<string, number>();
+  const remainders = new Map<string, number>();
   return {
     count(key, expected) {
-      const total = (owed.get(key) ?? 0) + expected;
+      const total = (remainders.get(key) ?? 0) + expected;
       const whole = Math.floor(total + 1e-9);
-      owed.set(key, total - whole);
+      remainders.set(key, total - whole);
       return whole;
     },
     effort: () => 1,

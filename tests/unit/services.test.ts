@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { alertMatches } from "@/lib/engine/notify/match";
 import { describeClient, inferServiceName, withoutReplicaParts } from "@/lib/signals/client-names";
+import { ClusterModel } from "../support/cluster-model";
 import { LOAD, servicesTimeline } from "../support/services";
 
 const SEEDS = [1, 2, 3, 4, 5];
@@ -155,6 +156,33 @@ describe("what changed", () => {
     watch.run(90);
     expect(watch.pages[0].diagnosis.summary).toMatch(/ It began (5\d s|1(\.\d)? min) after the note "v2\.1"\.$/);
   });
+});
+
+test("a purge, a binding that goes and comes back, and a node's restart are changes", () => {
+  const { watch, queues } = servicesTimeline({ orders: "checkout" });
+  queues.orders.set({ publishPerSecond: 0, consumers: 0 }).publish(5000);
+  watch.run(120);
+  queues.orders.purge();
+  watch.run(60);
+  expect(changesOf(watch)).toEqual(["orders was purged of about 5,000 messages"]);
+
+  const cluster = new ClusterModel();
+  cluster.queue("orders");
+  cluster.bind("orders");
+  for (const change of [
+    () => {},
+    () => cluster.unbind("orders"),
+    () => cluster.bind("orders"),
+    () => (cluster.node("b").uptimeSeconds = 9),
+  ]) {
+    change();
+    cluster.run(60);
+  }
+  expect(changesOf(cluster)).toEqual([
+    "a binding from shop to orders was removed",
+    "a binding from shop to orders was added",
+    "the node b restarted",
+  ]);
 });
 
 describe("a publisher that leaves", () => {

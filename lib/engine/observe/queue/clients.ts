@@ -1,7 +1,7 @@
 import { addTo } from "@/lib/text/grouping";
 import type { Channel, Connection, Consumer } from "@/lib/rabbitmq/snapshot";
 import { celeryConnections } from "@/lib/signals/celery";
-import { celeryWorkerOf, describeClient } from "@/lib/signals/client-names";
+import { describeClient } from "@/lib/signals/client-names";
 import { queueKey } from "@/lib/signals/queue-key";
 import type { QueueStates, QueueState } from "./state";
 
@@ -14,7 +14,8 @@ export interface Clients {
   connections: ReadonlyMap<string, Connection>;
   /** Channels that consume from more than one queue, whose figures say nothing of any one. */
   sharedChannels: ReadonlySet<string>;
-  celery: ReadonlySet<string | null>;
+  /** Each Celery worker's name, by its connection. */
+  celery: ReadonlyMap<string | null, string>;
 }
 
 function byName<Row extends { name: string }>(rows: readonly Row[] | null): Map<string, Row> {
@@ -58,16 +59,12 @@ export function consumersOf({ byQueue }: Clients, { key, queue }: QueueState): r
 }
 
 /** "billing-worker on 10.0.0.7", with whatever more it takes to tell it from its replicas. */
-export function clientName({ connection: name, host, tag }: Consumer, { connections, from }: Clients): string {
+export function clientName({ connection: name, host, tag, vhost, queue }: Consumer, { connections, byQueue, celery }: Clients): string {
   if (name === null) return host ?? tag;
-  for (const other of from.consumers ?? []) {
-    const worker = other.connection === name ? celeryWorkerOf(other.queue) : undefined;
-    if (worker) return worker;
-  }
   const own = connections.get(name);
-  if (!own) return describeClient({ name, host });
-  return describeClient(
-    own,
-    from.connections?.some((other) => other !== own && other.label === own.label && other.host === own.host),
-  );
+  const isAlike = ({ connection }: Consumer): boolean => {
+    const other = connections.get(connection ?? "");
+    return other !== undefined && other !== own && other.label === own?.label && other.host === own.host;
+  };
+  return celery.get(name) ?? describeClient(own ?? { name, host }, byQueue.get(queueKey({ vhost, name: queue }))?.some(isAlike));
 }
