@@ -45,9 +45,7 @@ export function Picture({ map }: { map: ClusterMap }) {
   const { cluster, focus, nodes, edges } = map;
   const { width, height, centres, lines } = placeGraph(map);
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    frame.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-  }, [focus]);
+  useEffect(() => frame.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }), [focus]);
   return (
     <div ref={frame} role="group" aria-label="Map" tabIndex={0} className="overflow-auto -outline-offset-2">
       <div className="relative mx-auto" style={{ width, height }}>

@@ -43,14 +43,7 @@ function Details({ service }: { service: ServiceDetail }) {
   const past = incidents.items.filter(({ ended }) => ended);
   return (
     <>
-      {incidents.items.map(
-        (incident) =>
-          !incident.ended && (
-            <div key={incident.id} className="rounded-lg border bg-surface">
-              <IncidentCard incident={incident} />
-            </div>
-          ),
-      )}
+      {incidents.items.map((incident) => !incident.ended && <IncidentCard key={incident.id} incident={incident} />)}
       <Panel title="Pace">
         <Stats>
           <Stat label="Consumes" value={known(service.outPerSecond, rate)} note={queues.length > 0 && "all that leaves its queues"} />

@@ -24,7 +24,7 @@ const ORDER = Object.keys(BADGES);
 
 function Measure({ quantity, verdict }: { quantity: string; verdict: VerdictView }) {
   const [value, limit] = [figureWords(verdict.unit, verdict.value), figureWords(verdict.unit, verdict.limit)];
-  if (value === null && (limit === null || verdict.state !== "unknown")) return null;
+  if (value === null && limit === null) return null;
   return (
     <p className="col-span-2 text-muted tabular-nums @4xl:col-span-1">
       {quantity} <span className="font-medium text-ink">{value ?? "not known"}</span>

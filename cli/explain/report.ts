@@ -29,7 +29,7 @@ function settingRow({ key, unit, value, from, about }: EffectiveSetting): string
 /** "Oldest message: 20 s, against a limit of 15 min (default)" */
 function measureWords(quantity: string, verdict: VerdictView): string[] {
   const [value, limit] = [figureWords(verdict.unit, verdict.value), figureWords(verdict.unit, verdict.limit)];
-  if (value === null && (limit === null || verdict.state !== "unknown")) return [];
+  if (value === null && limit === null) return [];
   return [`${quantity}: ${value ?? "not known"}${limit === null ? "" : `, against a limit of ${limit} (${originWords(verdict)})`}`];
 }
 

@@ -181,7 +181,8 @@ function bookRejects(pass: Pass): number {
   if (held.direction < 0) held.direction = 0;
   if (booking && booking.messages > 0) {
     book(samples, "rejected", booking.messages, booking.overSeconds);
-    accounts.rejectedBy = reachedDeliveryLimit(samples, booking, known.deliveryLimit) ? "deliveryLimit" : "rejected";
+    if (booking.overSeconds < Infinity)
+      accounts.rejectedBy = reachedDeliveryLimit(samples, booking, known.deliveryLimit) ? "deliveryLimit" : "rejected";
     // While waiting messages are dropped, these may be among them, handed back first.
     pass.departures.push({ ...booking, doubt: booking.doubt + (total.direction > 0 ? booking.messages : 0), reason: accounts.rejectedBy });
     const doubt = marginOf(held, readings.held);
@@ -223,7 +224,7 @@ function bookTheRest(pass: Pass, unbookedRejects: number): Reading {
 
   const way = wayOut(pass, moved, wasLeaving);
   if (way === "purged") {
-    total.direction = 0;
+    Object.assign(total, { direction: 0, remainder: 0 });
     // A purge takes everything, so the dead letters that are there just after one are new.
     const since = known.takesDeadLetters && sample.published === previous.published ? sample.ready : 0;
     book(samples, "purged", moved.messages + since, 0);
@@ -245,6 +246,7 @@ function wayOut(
   const { limit, droppedBy } = accounts;
   const { messages, overSeconds } = moved;
   if (known.consumers === "uncounted") return "consumed";
+  if (overSeconds === Infinity) return known.consumers === "counted" ? droppedBy : "consumed";
   const recentLimit = limit && limit.secondsAgo <= overSeconds + known.staleSeconds ? limit.which : null;
   const lately = flowBetween(samples[indexBefore(samples, 2 * STATISTICS_LAG_SECONDS)] as Sample, sample);
   const fall = readings.mostReady - sample.ready;

@@ -23,10 +23,12 @@ export interface Balance {
   direction: -1 | 0 | 1;
   /** For how long what is not yet booked has been building up. */
   unbookedSeconds: number;
+  /** Bookings go by the least of a reading, so this many more may have left with the last one. */
+  remainder: number;
 }
 
 export function openBalance({ least, most, slack }: Reading): Balance {
-  return { level: Math.round((least + most) / 2), low: least - slack, high: most + slack, direction: 0, unbookedSeconds: 0 };
+  return { level: Math.round((least + most) / 2), low: least - slack, high: most + slack, direction: 0, unbookedSeconds: 0, remainder: 0 };
 }
 
 /** Whether messages have surely left uncounted (1) or arrived so (-1). */
@@ -41,6 +43,7 @@ export const marginOf = ({ level }: Balance, { least, most, slack }: Reading): n
 export interface Booking {
   /** Positive for messages that left, negative for those that arrived. */
   messages: number;
+  /** Infinity for the remainder of an earlier booking, which is no part of any present rate. */
   overSeconds: number;
   /** By how many it may be too large. */
   doubt: number;
@@ -63,10 +66,18 @@ export function settle(balance: Balance, reading: Reading, seconds: number, pati
   const proven = provenDirection(balance, reading);
   const direction = proven || balance.direction;
   const beyond = Math.max(least - balance.level, 0) + Math.min(most - balance.level, 0);
+  balance.remainder = Math.max(0, Math.min(balance.remainder, most - balance.level));
+  const remainder = Math.min(beyond, balance.remainder);
+  if (balance.direction === 0 && remainder > Math.sqrt(slack)) {
+    const level = balance.level + remainder;
+    Object.assign(balance, { level, high: Math.max(level, balance.high + remainder), remainder: balance.remainder - remainder });
+    return { messages: remainder, overSeconds: Infinity, doubt: slack };
+  }
   // The extremes creep on by chance after the last message has gone, so a few more are no proof that it goes on.
   if (beyond * direction > (proven ? 0 : Math.sqrt(slack))) {
     const doubt = slack + (balance.direction === direction ? 0 : Math.max(0, balance.high - balance.level));
     Object.assign(balance, { level: balance.level + beyond, low: least - slack, high: most + slack, direction, unbookedSeconds: 0 });
+    balance.remainder = direction > 0 ? most - least : 0;
     return { messages: beyond, overSeconds, doubt };
   }
   balance.low = Math.max(balance.low, least - slack);

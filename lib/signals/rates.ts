@@ -76,10 +76,13 @@ export function presentStart(samples: readonly Sample[]): number {
   }
   // A change near the start of the span shows only against what went before it.
   const earlier = indexBefore(samples, (last.at - (samples[start] as Sample).at) / 1000 + 2 * STATISTICS_LAG_SECONDS);
-  return Math.max(
-    start,
-    afterChange(samples, earlier, latest, ARRIVED, burstyIn),
-    afterChange(samples, earlier, latest, DONE, burstyOut),
-    last.booked ? afterChange(samples, earlier, latest, FAILED, burstiness(samples, longest, FAILED)) : 0,
-  );
+  const totals = last.booked ? [ARRIVED, DONE, FAILED] : [ARRIVED, DONE];
+  let bursty = [burstyIn, burstyOut, last.booked ? burstiness(samples, longest, FAILED) : 1];
+  // The plainest change need not be the last: a backlog is worked off, and then the rate falls back.
+  for (let from = earlier; ;) {
+    const after = Math.max(...totals.map((total, index) => afterChange(samples, from, latest, total, bursty[index] ?? 1)));
+    if (after === from) return Math.max(start, from);
+    from = after;
+    bursty = totals.map((total) => burstiness(samples, after, total));
+  }
 }

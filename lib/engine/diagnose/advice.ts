@@ -24,6 +24,8 @@ export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null
 export function scalingAdvice(facts: QueueFacts, rates: Rates | null): string {
   const { activeConsumers, ceiling, sample, queue } = facts;
   const remedy = remedyFor(facts, rates);
+  if (queue.type === "stream")
+    return "Each reader reads the whole stream, so more will not help: speed up or restart the one that is behind.";
   if (queue.settings.singleActiveConsumer)
     return "Only one consumer is active at a time, so more will not help: speed it up, or split the queue.";
   const atLimit = activeConsumers && ceiling && sample.unacked >= ceiling * 0.9;

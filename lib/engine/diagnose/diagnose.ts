@@ -12,7 +12,7 @@ import { timeLeft } from "./time-left";
 function trafficWords({ queue, sample, age, depthOnly }: QueueFacts, rates: Rates | null): string {
   const words: string[] = [];
   if (rates?.knowsDepartures) words.push(`${rate(rates.inPerSecond)} in`, `${rate(rates.outPerSecond)} out`);
-  else if (rates) words.push(`${rates.netPerSecond < 0 ? "shrinking by" : "gaining"} ${rate(Math.abs(rates.netPerSecond))}`);
+  else if (rates) words.push(`${rates.netPerSecond < 0 ? "Shrinking by" : "Gaining"} ${rate(Math.abs(rates.netPerSecond))}`);
   if (rates?.flow.refused) words.push(`${rate(rates.flow.refused / rates.flow.seconds)} refused`);
   words.push(`${count(sample.ready)} ${queue.type === "stream" ? "unread" : "waiting"}`);
   if (sample.unacked > sample.ready) words.push(`${count(sample.unacked)} unacked`);

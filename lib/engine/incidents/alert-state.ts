@@ -30,8 +30,8 @@ export interface ActiveAlert extends AlertStatus {
   relapses?: Relapses;
   /** What was wrong before it began to catch up, which is what the record should keep. */
   worst?: Diagnosis;
-  /** The greatest age of the queue's oldest message while it fired. */
-  worstAgeSeconds?: number;
+  /** The greatest `extent` of its judgements while it fired. */
+  worstExtent?: number;
   /** Null while it is pending. */
   fired: { incident: string; severity: Severity; cause: string } | null;
 }

@@ -3,7 +3,7 @@ import type { QueuePolicy } from "@/lib/config/resolve";
 import { type ServiceEntry, ownershipOf } from "@/lib/config/services";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
-import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
 import type { ActiveAlert, AlertState } from "./alert-state";
 import { flappingClearSeconds, forgetOldRecoveries, isFlapping, noteBreach, noteRecovery } from "./flapping";
 import { type Alert, CATCHING_UP, type Ending, type Subject, alertKey } from "./incident";
@@ -22,8 +22,8 @@ export interface Judgement {
   precededBy?(since: number): string | null;
   /** The fault is over, and the alert is open only for the backlog that it left. */
   recovering?: boolean;
-  /** The age of its queue's oldest message. */
-  oldestSeconds?: number;
+  /** How bad it is now: the share that fails, or else the age of the queue's oldest message. */
+  extent?: number;
 }
 
 /** A breach that has outlasted its `for` and needs an incident. */
@@ -124,10 +124,10 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
     });
     return;
   }
-  const ageSeconds = judgement.oldestSeconds ?? 0;
-  // The consumers can be back a poll or two before the broker says so, and the figures of that time are not the fault's.
-  const isEasing = ageSeconds < (active.worstAgeSeconds ?? 0) - STATISTICS_LAG_SECONDS;
-  active.worstAgeSeconds = Math.max(active.worstAgeSeconds ?? 0, ageSeconds);
+  const { extent = 0 } = judgement;
+  // A rule still breaches for a poll or two after the fault is over, and the figures of that time are not the fault's.
+  const isEasing = extent < (active.worstExtent ?? 0) * 0.9;
+  active.worstExtent = Math.max(active.worstExtent ?? 0, extent);
   if (recovering || isEasing || latest.diagnosis.cause === CATCHING_UP) active.worst ??= alert.diagnosis;
   else delete active.worst;
   Object.assign(alert, latest);

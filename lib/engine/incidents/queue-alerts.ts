@@ -90,9 +90,9 @@ function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: strin
       durations: rule.values,
       config,
       recovering: outcome.recovering,
-      oldestSeconds: facts?.age.seconds,
       services: facts?.services ?? [],
       precededBy: (since) => facts && precededBy(facts, since),
+      extent: outcome.measure && "failures" in outcome.measure ? (outcome.measure.value ?? 0) : facts?.age.seconds,
     });
   }
 }

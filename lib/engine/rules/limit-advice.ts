@@ -35,7 +35,7 @@ export function raiseTtl(queue: Queue): string {
 /** What makes the queue's dead letters reach a queue. `targets` are those that its bindings name. */
 export function keepDeadLetters(queue: Queue, targets: string | null): string {
   const { deadLetterExchange: exchange, deadLetterRoutingKey: key } = queue.settings;
-  if (exchange === null) return `To keep them, bind a queue to a new exchange and ${addToPolicy(queue, "dead-letter-exchange")}.`;
+  if (exchange === null) return `To keep them, bind a queue to a new fanout exchange and ${addToPolicy(queue, "dead-letter-exchange")}.`;
   const withKey = key === null ? "the routing keys that the messages were published with" : `the key "${key}"`;
   if (exchange === "")
     return key === null

@@ -4,7 +4,7 @@ import type { Counters, Queue, QueueId } from "@/lib/rabbitmq/snapshot";
 import { type Labels, detached, forEachChange, readLabels } from "./exposition";
 import type { Scrape } from "./scrape";
 
-type Gauges = Partial<Pick<Queue, "ready" | "unacked" | "readyBytes" | "consumers" | "headTimestampSeconds">>;
+type Gauges = Partial<Pick<Queue, "ready" | "unacked" | "readyBytes" | "consumers" | "headTimestampSeconds">> & { messages?: number };
 type ChannelFigure = "consumers" | "unacked" | "unconfirmed" | "globalPrefetch" | "publish" | "confirm" | "unroutable";
 export type Traffic = "publish" | "confirm" | "unroutable" | "connectionsOpened" | "channelsOpened";
 
@@ -23,6 +23,7 @@ export interface Changes {
 const PREFIX = "rabbitmq_detailed_";
 
 const QUEUE_GAUGES = {
+  queue_messages: "messages",
   queue_messages_ready: "ready",
   queue_messages_unacked: "unacked",
   queue_messages_ready_bytes: "readyBytes",

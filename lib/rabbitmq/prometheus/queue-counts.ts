@@ -85,9 +85,12 @@ export class QueueCounts {
     const { ready = null, unacked = null, consumers = null } = gauges ?? {};
     const { readyBytes = ready ? from.readyBytes : ready, headTimestampSeconds = ready ? from.headTimestampSeconds : null } = gauges ?? {};
     const counters = everyNode ? { ...(this.totals.get(key) ?? UNCOUNTED.counters) } : from.counters;
+    // The plugin has no metric for delayed retries, but they are the part of the total that is neither ready nor unacked.
+    const delayed = from.type === "quorum" && ready !== null && unacked !== null ? (gauges?.messages ?? 0) - ready - unacked : 0;
+    const { delayed: _delayed, readyByPriority, awaitingDeadLetter, ...rest } = from;
     return {
       from,
-      row: { ...from, ready, unacked, readyBytes, consumers, headTimestampSeconds, counters },
+      row: { ...rest, ready, unacked, readyBytes, consumers, headTimestampSeconds, counters, ...(delayed > 0 && { delayed }) },
       isCounted: gauges !== undefined,
     };
   }

@@ -20,7 +20,7 @@ export function sendDeadLetters(activity: Activity, { messages, reason, overSeco
   const { deadLetters } = activity;
   deadLetters.inTransit += messages;
   deadLetters.reason = reason;
-  deadLetters.overSeconds = overSeconds;
+  deadLetters.overSeconds = Math.min(overSeconds, Number.MAX_SAFE_INTEGER);
   deadLetters.tolerance = Math.max(deadLetters.tolerance, doubt);
 }
 

@@ -3,7 +3,7 @@ import type { Queue, QueueListing, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { flowBetween } from "@/lib/signals/flow";
 import { queueKey } from "@/lib/signals/queue-key";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
-import { clientsOf } from "./clients";
+import { clientsOf, consumersOf } from "./clients";
 import { expireUnclaimed, settleDeadLetters } from "./dead-letters";
 import { trackDeletions, trackExpiry } from "./expiry";
 import { forgetAbsent, keepParts, sameCounts, sameDefinition, sameRouting } from "./listing";
@@ -168,7 +168,18 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
 export function observeAtRest(state: QueueState, states: QueueStates, lookups: Lookups, now: number): Observation | null {
   if (states.blindBecause !== null) return null;
   const copy = { ...state, activity: state.activity && structuredClone(state.activity) };
-  sampleQueue(copy, now - 1000, states.brokenAt, states, lookups);
-  const sampled = sampleQueue(copy, now, 0, states, lookups);
+  const sample = copy.activity?.window.samples.at(-1);
+  // A queue that was moving when last listed has not stood still since. It shows its last rates, or none after a break.
+  const wasMoving = copy.activity && sample && state.changedAt === state.listedAt;
+  if (wasMoving && copy.activity && sample.at > states.brokenAt)
+    return observationOf(
+      copy,
+      { activity: copy.activity, sample, consumers: consumersOf(lookups.clients, copy), step: null },
+      0,
+      states,
+      lookups,
+    );
+  if (!wasMoving) sampleQueue(copy, now - 1000, states.brokenAt, states, lookups);
+  const sampled = sampleQueue(copy, now, wasMoving ? now : 0, states, lookups);
   return sampled && observationOf(copy, sampled, 0, states, lookups);
 }
