@@ -160,6 +160,12 @@ test.concurrent(
     await section("Flow").getByText("1 consumer stuck").waitFor();
     await section("Flow").getByRole("link", { name: "failed.orders.index" }).waitFor();
     await section("Flow").getByText("shop", { exact: true }).waitFor();
+    await section("Flow").getByText("Bound to a direct exchange").waitFor();
+    await section("Waiting time").getByText("95th percentile").waitFor();
+    await section("Where messages went").getByText("Dead-lettered").waitFor();
+    const { messages } = await site.api(`queue/messages?${new URLSearchParams(ref)}`);
+    expect(messages).toMatchObject({ deadLettered: 0, dropped: 0, refused: 0, purged: 0, unexplained: 0 });
+    expect(messages.acked).toBeGreaterThan(0);
     expect(
       await section("Thresholds")
         .getByRole("row", { name: /^oldest-age/ })

@@ -6,6 +6,7 @@ import { applyRetention } from "@/lib/store/maintenance/retention";
 import { readSeries } from "@/lib/store/series/read";
 import { sampleLine } from "@/lib/store/series/samples";
 import { rollUpSeries, sealSeries } from "@/lib/store/series/seal";
+import { readTotals } from "@/lib/store/series/totals";
 import { temporaryStore } from "@/tests/support/store";
 
 const T0 = Date.UTC(2026, 0, 5);
@@ -163,4 +164,36 @@ test("a chart is the same from the tail, from recent chunks and once rolled up",
     expect(await charts()).toEqual(fromTail);
   });
   await fc.assert(holds, { seed: 3, numRuns: 20 });
+});
+
+test("totals give where a range's messages went, from the tail and from every tier, across a queue being declared anew", async () => {
+  await using store = await temporaryStore();
+  const none = {
+    retried: 0,
+    deadLettered: 0,
+    uncounted: 0,
+    rejected: 0,
+    deliveryLimit: 0,
+    expired: 0,
+    pushedOut: 0,
+    refused: 0,
+    purged: 0,
+  };
+  const counted = (offered, more = {}) => viewWith(0, { totals: { offered, acked: offered / 2, ...none, unexplained: 0, ...more } });
+  const samples = [
+    [0, 3], // as 0.1.0 stored it, with no totals
+    [10 * MINUTE, counted(100)],
+    [20 * MINUTE, counted(300, { expired: 7 })],
+    [30 * MINUTE, null],
+    [40 * MINUTE, counted(50, { purged: 2 })],
+    [2 * HOUR, counted(1050, { purged: 2 })],
+  ];
+  await save(store.db, samples, [[0, 3 * HOUR]]);
+  const went = (from, to) => readTotals(store.db, queue, T0 + from, T0 + to);
+  for (const until of [null, 2 * DAY, 20 * DAY]) {
+    if (until) await age(store.db, until);
+    expect(await went(0, 5 * MINUTE)).toBeNull();
+    expect(await went(0, HOUR)).toMatchObject({ countedFrom: T0 + 10 * MINUTE, offered: 250, acked: 125, expired: 7, purged: 2 });
+    expect(await went(HOUR, 3 * HOUR)).toMatchObject({ countedFrom: T0 + HOUR, offered: 1000, expired: 0, purged: 0 });
+  }
 });

@@ -1,7 +1,7 @@
 import { connect } from "amqplib";
 import { createPoller } from "@/lib/rabbitmq/poller";
 import type { Recorded } from "@/lib/store/history/format";
-import { type BrokerOptions, startBroker } from "@/tests/support/broker";
+import { startBroker } from "@/tests/support/broker";
 import type { Totals } from "@/tests/support/traffic/ledger";
 import type { TrafficQueue } from "@/tests/support/traffic/queue";
 import { startTraffic } from "@/tests/support/traffic/traffic";
@@ -20,8 +20,8 @@ const WARM_UP_SECONDS = 15;
 const POLL_SECONDS = 5;
 
 /** Plays every scenario on a throwaway broker, which takes 11 minutes. */
-export async function recordFlows(config?: BrokerOptions["config"]): Promise<FlowRecording> {
-  const broker = await startBroker({ plugins: ["rabbitmq_mqtt"], config });
+export async function recordFlows(statisticsSeconds: number): Promise<FlowRecording> {
+  const broker = await startBroker({ plugins: ["rabbitmq_mqtt"], config: { collect_statistics_interval: statisticsSeconds * 1000 } });
   const traffic = await startTraffic(broker.amqpUrl);
   const poller = createPoller({ name: "flows", urls: [broker.managementUrl], metricsUrls: [] });
   const startedAt = Date.now() + WARM_UP_SECONDS * 1000;
@@ -48,7 +48,6 @@ export async function recordFlows(config?: BrokerOptions["config"]): Promise<Flo
     every(seconds, act) {
       const timer = setInterval(act, seconds * 1000);
       stage.onEnd(() => clearInterval(timer));
-      return () => clearInterval(timer);
     },
   };
 

@@ -18,8 +18,8 @@ export interface Stage {
   /** A channel on a connection of its own, for what the traffic generator does not do. */
   channel(): Promise<Channel>;
   at(seconds: number): Promise<void>;
-  /** Calls `act` this often until the run ends, or until the function that it gives is called. */
-  every(seconds: number, act: () => unknown): () => void;
+  /** Calls `act` this often until the run ends. */
+  every(seconds: number, act: () => unknown): void;
   /** Records a true figure for the checks. */
   note(name: string, value: number): void;
   onEnd(close: () => unknown): void;

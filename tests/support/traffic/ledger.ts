@@ -54,8 +54,10 @@ export class Ledger {
   /** Which message a limit takes can be misjudged while it is on its way to a consumer, so failures are counted as what is left over. */
   get totals(): Totals {
     const { depth, counted } = this;
-    const failed = counted.came - counted.acked - counted.purged - depth;
-    return { ...counted, deadLettered: this.deadLetters ? failed : 0, dropped: this.deadLetters ? 0 : failed };
+    // Some are still routed while a binding is being removed.
+    const came = Math.max(counted.came, counted.acked + counted.purged + depth);
+    const failed = came - counted.acked - counted.purged - depth;
+    return { ...counted, came, deadLettered: this.deadLetters ? failed : 0, dropped: this.deadLetters ? 0 : failed };
   }
 
   /** Ready or held unacked; 0 when empty. */
