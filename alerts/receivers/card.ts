@@ -1,11 +1,11 @@
 /** A message in words, the same for every service. All of it is plain text, which each renderer must keep so. */
-import { type Level, type Message, type Reason, type Report, type ReportedAlert, highest } from "@/lib/engine/notify/message";
-import type { Ending, Subject } from "@/lib/engine/incidents/incident";
+import { type Level, type Message, type Reason, type Report, highest } from "@/lib/engine/notify/message";
+import { type Ending, type Subject, titleOf } from "@/lib/engine/incidents/incident";
 import type { Diagnosis, Figure } from "@/lib/engine/rules/description";
 import { kindOf, worstFirst } from "@/lib/engine/notify/storms";
 import { groupBy } from "@/lib/text/grouping";
 import { count, duration, list, plural } from "@/lib/text/quantities";
-import { type Link, dashboardLink, linksOf, linksToRead } from "./links";
+import { type Link, dashboardLink, incidentsLink, linksOf, linksToRead } from "./links";
 
 const MOST_ITEMS = 12;
 const LATE_SECONDS = 120;
@@ -45,7 +45,7 @@ function placeOf({ kind, cluster, vhost, name }: Subject): string {
   return [kind !== "cluster" && `${kind} ${name}`, vhost !== null && `vhost ${vhost}`, `cluster ${cluster}`].filter(Boolean).join(" · ");
 }
 
-function statusOf({ reason, severity, ended, openedAt, acknowledgedBy }: Report, at: number): string {
+function statusOf({ reason, severity, ended, openedAt, acknowledgedBy, alerts }: Report, at: number): string {
   if (ended) return reason === "came-and-went" && ended.how === "recovered" ? "Fired and recovered" : ENDINGS[ended.how];
   const age = duration((at - openedAt) / 1000);
   const wordings: Partial<Record<Reason, string>> = {
@@ -56,11 +56,9 @@ function statusOf({ reason, severity, ended, openedAt, acknowledgedBy }: Report,
     reminder: `Still ${severity} after ${age}`,
     acknowledged: `Acknowledged by ${acknowledgedBy}`,
   };
+  if (reason === "updated" && alerts.every(({ recovering }) => recovering)) return "Recovering";
   return wordings[reason] ?? LEVELS[severity];
 }
-
-const titleOf = ({ diagnosis, subject: { vhost } }: ReportedAlert) =>
-  vhost && vhost !== "/" ? `${diagnosis.title} (${vhost})` : diagnosis.title;
 
 const adviceOf = ({ summary, timeLeft, nextStep }: Diagnosis) => [timeLeft ? `${summary} ${timeLeft}` : summary, `Next: ${nextStep}`];
 
@@ -74,6 +72,7 @@ function incidentCard(report: Report, at: number, publicUrl: string): Card {
   const { ended, openedAt, acknowledgedBy, alerts, alertCount, notice } = report;
   const [{ diagnosis, subject, unknownBecause, flapping }, ...others] = alerts;
   const trouble = [
+    report.note && `Note: ${report.note}`,
     ...adviceOf(diagnosis),
     unknownBecause && `Thump cannot tell whether this still holds: ${unknownBecause}`,
     flapping && "It is flapping, so it stays open until it has been clear for a while.",
@@ -83,7 +82,7 @@ function incidentCard(report: Report, at: number, publicUrl: string): Card {
   return {
     tone: toneOf(report),
     urgency: urgencyOf(report),
-    headline: `${statusOf(report, at)}: ${diagnosis.title}`,
+    headline: `${statusOf(report, at)}: ${titleOf(alerts[0])}`,
     paragraphs: (ended ? [lasted] : trouble).flatMap((text) => text || []),
     figures: ended ? [] : diagnosis.figures,
     items: andMore(others.slice(0, MOST_ITEMS).map(titleOf), alertCount - 1),
@@ -92,10 +91,13 @@ function incidentCard(report: Report, at: number, publicUrl: string): Card {
   };
 }
 
-const groupOf = ({ ended, severity }: Report) => (ended ? (ended.how === "recovered" ? "recovered" : "closed") : severity);
+function groupOf({ ended, severity, reason }: Report): (typeof KINDS)[number] {
+  if (ended) return ended.how === "recovered" ? "recovered" : "closed";
+  return reason === "acknowledged" ? reason : severity;
+}
 
 /** Worst first. */
-const KINDS = ["critical", "warning", "info", "recovered", "closed"] as const;
+const KINDS = ["critical", "warning", "info", "acknowledged", "recovered", "closed"] as const;
 
 /** Incidents of one kind that opened together hide each other, so the one that stands apart from them is listed first. */
 const rarestFirst = (reports: Report[]): Report[] =>
@@ -111,7 +113,7 @@ function stormCard(card: Card, report: Report, publicUrl: string): Card {
     ...card,
     headline: `${plural(others.length + 1, "incident")}, ${report.severity}: ${titleOf(alerts[0])}, and ${count(others.length)} more like it`,
     paragraphs: [`${first} The latest: ${others[0]?.title}.`, ...rest],
-    links: [{ label: "All incidents", url: `${publicUrl}/incidents` }, ...linksToRead(report, publicUrl)],
+    links: [incidentsLink(publicUrl), ...linksToRead(report, publicUrl)],
   };
 }
 
@@ -140,11 +142,13 @@ function digestCard({ reports, at }: Message, publicUrl: string): Card {
     };
   }
   const { diagnosis } = worst.alerts[0];
+  const isNews = !worst.ended && worst.reason !== "acknowledged";
   return {
     ...card,
+    tone: isNews || worst.ended ? card.tone : "info",
     headline: `${plural(reports.length, "incident")}: ${tally.join(", ")}`,
-    links: [...card.links, ...(worst.ended ? [] : linksToRead(worst, publicUrl))],
-    paragraphs: worst.ended ? [] : adviceOf({ ...diagnosis, summary: `${diagnosis.title}. ${diagnosis.summary}` }),
+    links: [...card.links, incidentsLink(publicUrl), ...(isNews ? linksToRead(worst, publicUrl) : [])],
+    paragraphs: isNews ? adviceOf({ ...diagnosis, summary: `${titleOf(worst.alerts[0])}. ${diagnosis.summary}` }) : [],
     items: andMore(
       listed.map((report) => `${statusOf(report, at)}: ${titleOf(report.alerts[0])}`),
       reports.length,

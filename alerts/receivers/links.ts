@@ -1,5 +1,5 @@
-import { escapeGlob } from "@/lib/config/glob";
 import type { Report, ReportedAlert } from "@/lib/engine/notify/message";
+import { globsToSilence } from "@/lib/engine/notify/silence-match";
 import { incidentPath, queuePath, silenceFormPath } from "@/lib/text/links";
 
 /** The label is Thump's own text. The URL is percent-encoded. */
@@ -10,20 +10,15 @@ export interface Link {
 
 export const dashboardLink = (publicUrl: string): Link => ({ label: "Dashboard", url: `${publicUrl}/` });
 
+export const incidentsLink = (publicUrl: string): Link => ({ label: "All incidents", url: `${publicUrl}/incidents` });
+
 /** An alert's own page: its queue's, or else its incident's. */
 export function pageOf({ incident, notice }: Report, { subject }: ReportedAlert, publicUrl: string): string {
   if (notice) return dashboardLink(publicUrl).url;
   return publicUrl + (subject.kind === "queue" ? queuePath({ ...subject, vhost: subject.vhost ?? "/" }) : incidentPath(incident));
 }
 
-/** For a queue that breaks several rules at once, silencing one of them would leave the others to page. */
-export function silenceUrl({ alerts }: Report, { subject, rule }: ReportedAlert, publicUrl: string): string {
-  const { cluster, vhost, name, kind } = subject;
-  if (kind !== "queue") return publicUrl + silenceFormPath({ cluster: escapeGlob(cluster), rule });
-  const alone = !alerts.some((other) => other.rule !== rule && other.subject.name === name && other.subject.vhost === vhost);
-  const place = { cluster: escapeGlob(cluster), vhost: vhost && escapeGlob(vhost), queue: escapeGlob(name) };
-  return publicUrl + silenceFormPath({ ...place, rule: alone ? rule : null });
-}
+export const silenceUrl = (alert: ReportedAlert, publicUrl: string): string => publicUrl + silenceFormPath(globsToSilence(alert));
 
 export function linksOf(report: Report, publicUrl: string): Link[] {
   if (report.notice) return [dashboardLink(publicUrl)];
@@ -34,7 +29,7 @@ export function linksOf(report: Report, publicUrl: string): Link[] {
     lead.subject.kind === "queue" && report.ended?.how !== "deleted" && { label: "Queue", url: pageOf(report, lead, publicUrl) },
     { label: open && !report.acknowledgedBy ? "Acknowledge" : "Incident", url: publicUrl + incidentPath(report.incident) },
     open && runbook && URL.canParse(runbook) && { label: "Runbook", url: new URL(runbook).href },
-    open && { label: "Silence", url: silenceUrl(report, lead, publicUrl) },
+    open && { label: "Silence", url: silenceUrl(lead, publicUrl) },
   ].flatMap((link) => link || []);
 }
 

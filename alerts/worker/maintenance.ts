@@ -2,6 +2,7 @@ import { readHealth } from "@/lib/store/alerting/deliveries";
 import { outboxWriter, readOutbox } from "@/lib/store/alerting/outbox";
 import { type Lease, MAINTENANCE } from "@/lib/store/leases/lease";
 import { saveWorker } from "@/lib/store/worker/status";
+import { endSilencesOfEndedIncidents } from "@/lib/store/alerting/silences";
 import { BackgroundTask } from "./background";
 import { createConfigReport } from "./config-report";
 import { startHousekeeping } from "./housekeeping";
@@ -38,6 +39,7 @@ export function startMaintenance(lease: Lease, context: WorkerContext, { version
       return db.transaction().execute((trx) => writeOutbox(trx).then(() => saveWorker(trx, status)));
     });
     await configReport.save(config(), problem());
+    await endSilencesOfEndedIncidents(db, Date.now());
   }
 
   const saving = new BackgroundTask(() => storeUse.attempt("save the worker's status", save));

@@ -23,14 +23,7 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
     alerts: [lead, ...rest],
   } = incident;
   const own = rest.filter(({ subject, ended }) => !ended && subject.name === onPageOf?.name && subject.vhost === onPageOf.vhost);
-  const { vhost } = lead.subject;
-  const about = [
-    STATES[severity].label,
-    clusters.length > 1 && cluster,
-    vhost !== "/" && vhost,
-    lead.team,
-    alertCount > 1 && plural(alertCount, "alert"),
-  ];
+  const about = [STATES[severity].label, clusters.length > 1 && cluster, lead.team, alertCount > 1 && plural(alertCount, "alert")];
   return (
     <article
       className={`grid gap-x-6 gap-y-2 px-4 py-3 md:grid-cols-[1fr_auto] ${onPageOf ? `rounded-lg border ${STATES[severity].tint}` : ""}`}
@@ -39,7 +32,7 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
         <h2 className="min-w-0 text-base font-semibold tracking-tight wrap-anywhere">
           <StateIcon state={severity} labelled={false} />
           <Link href={incidentPath(id)} data-row className="ml-1.5 hover:underline">
-            {lead.diagnosis.title}
+            {incident.story.title}
           </Link>
         </h2>
         <p className="text-xs text-muted wrap-anywhere">
@@ -48,7 +41,7 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
         <StatusBadges incident={incident} />
       </header>
       <div className="min-w-0 md:col-start-1 md:pl-6">
-        <DiagnosisRows alert={lead} />
+        <DiagnosisRows incident={incident} />
         {own.length > 0 && <p className="mt-1 text-muted wrap-anywhere">Also: {list(own.map(({ diagnosis }) => diagnosis.title))}.</p>}
       </div>
       <div className="flex flex-wrap items-start gap-2 md:col-start-2 md:row-span-2 md:row-start-1">

@@ -1,4 +1,4 @@
-import type { Alert } from "@/lib/engine/incidents/incident";
+import type { IncidentItem } from "@/app/api/v1/incidents/item";
 
 /** A figure and its unit stay on one line. */
 const tied = (text: string): string => text.replace(/(?<=\d) (?=(ms|s|min|h|d|[kMGT]?B)\b)/g, "\u00a0");
@@ -12,13 +12,18 @@ function Row({ label, text, strong }: { label: string; text: string; strong?: bo
   );
 }
 
-/** Why, how long is left and what to do. For an alert that is over, only what was last seen. */
-export function DiagnosisRows({ alert: { diagnosis, unknownBecause, ended } }: { alert: Alert }) {
+/** Why, how long is left and what to do. Once the cause is gone, how it was at its worst and what remains. */
+export function DiagnosisRows({ incident: { story, ended, alerts } }: { incident: IncidentItem }) {
+  const { diagnosis, recovering } = story;
+  const backlog = alerts.find((alert) => alert.recovering === "backlog")?.diagnosis;
+  const present = ended ? undefined : recovering ? backlog : diagnosis;
+  const { unknownBecause } = alerts[0];
   return (
     <dl className="flex flex-col gap-1.5 sm:gap-1">
-      <Row label={ended ? "Last seen" : "Why"} text={diagnosis.summary} />
-      {!ended && diagnosis.timeLeft && <Row label="Time left" text={diagnosis.timeLeft} strong />}
-      {!ended && <Row label="Do next" text={diagnosis.nextStep} />}
+      {recovering && <Row label="Now" text={backlog?.summary ?? "The cause is gone. It ends once that has lasted."} strong />}
+      <Row label={ended || recovering ? "At worst" : "Why"} text={diagnosis.summary} />
+      {present?.timeLeft && <Row label="Time left" text={present.timeLeft} strong />}
+      {present && <Row label="Do next" text={present.nextStep} />}
       {!ended && unknownBecause && <Row label="Unsure" text={`Thump cannot tell whether this still holds: ${unknownBecause}`} />}
     </dl>
   );

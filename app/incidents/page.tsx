@@ -1,8 +1,10 @@
 "use client";
-import { parseAsInteger, parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
-import type { IncidentList } from "@/app/api/v1/incidents/item";
+import { parseAsString, parseAsStringLiteral, useQueryStates } from "nuqs";
+import type { IncidentFacets, IncidentList } from "@/app/api/v1/incidents/item";
 import { useStatus } from "@/app/shell/use-status";
-import { Segmented, Select } from "@/app/ui/controls";
+import { parseAsPage } from "@/app/ui/address";
+import { Segmented } from "@/app/ui/controls";
+import { Filters } from "@/app/ui/filters";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
@@ -16,27 +18,38 @@ const STATUSES = [
   { value: "ended", label: "Ended" },
 ] as const;
 
+const text = parseAsString.withDefault("");
 const VIEW = {
   status: parseAsStringLiteral(STATUSES.map(({ value }) => value)).withDefault("all"),
-  cluster: parseAsString.withDefault(""),
-  page: parseAsInteger.withDefault(1),
+  search: text,
+  cluster: text,
+  team: text,
+  service: text,
+  vhost: text,
+  rule: text,
+  page: parseAsPage,
 };
 
 export default function Incidents() {
-  const [{ status, cluster, page }, setView] = useQueryStates(VIEW, { history: "push" });
-  const { clusters } = useStatus();
-  const incidents = useLive<IncidentList>("incidents", { status, cluster, limit: PAGE_SIZE, offset: offsetOf(page) });
-  const options = [{ value: "", label: "Any cluster" }, ...clusters.map(({ name }) => ({ value: name, label: name }))];
-  const filters = (
-    <>
-      {(cluster || clusters.length > 1) && (
-        <Select label="Cluster" value={cluster} options={options} onChange={(value) => void setView({ cluster: value, page: 1 })} />
-      )}
-      <Segmented label="Status" value={status} options={STATUSES} onChange={(value) => void setView({ status: value, page: 1 })} />
-    </>
+  const [{ status, page, ...filters }, setView] = useQueryStates(VIEW, { history: "push" });
+  const incidents = useLive<IncidentList>("incidents", { status, ...filters, limit: PAGE_SIZE, offset: offsetOf(page) });
+  const facets = useLive<IncidentFacets>("incidents/facets", {}, { refreshMs: 30_000 }).data;
+  const choices = { cluster: useStatus().clusters.map(({ name }) => name), ...facets };
+  const narrowed = Object.values(filters).some(Boolean);
+  const statuses = (
+    <Segmented label="Status" value={status} options={STATUSES} onChange={(value) => void setView({ status: value, page: 1 })} />
   );
   return (
-    <Page title="Incidents" actions={filters}>
+    <Page title="Incidents" actions={statuses}>
+      <Filters
+        what="incidents"
+        placeholder="Search by name or words"
+        keys={["cluster", "team", "service", "vhost", "rule"]}
+        values={filters}
+        choices={choices}
+        onChange={(changed) => void setView({ ...changed, page: 1 }, { history: "replace" })}
+        onReset={narrowed ? () => void setView(null) : undefined}
+      />
       <Loaded query={incidents}>
         {({ total, items }) => (
           <Panel
@@ -47,7 +60,11 @@ export default function Incidents() {
             {total > 0 ? (
               <IncidentTable incidents={items} />
             ) : (
-              <Empty title="Nothing here">An incident opens when a rule fires, and stays on record after it ends.</Empty>
+              <Empty title={narrowed ? "No incident matches" : "Nothing here"}>
+                {narrowed
+                  ? "Try fewer words, or reset the filters."
+                  : "An incident opens when a rule fires, and stays on record after it ends."}
+              </Empty>
             )}
             <Pager page={page} total={total} onPage={(next) => void setView({ page: next }, { scroll: true })} />
           </Panel>

@@ -1,4 +1,4 @@
-import { BellOff, UserCheck } from "lucide-react";
+import { BellOff, TrendingDown, UserCheck } from "lucide-react";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import { Tag } from "@/app/ui/frame";
 import type { State } from "@/app/ui/state";
@@ -9,10 +9,15 @@ export const stateOf = ({ ended, severity }: Pick<IncidentItem, "ended" | "sever
 const QUIET = { "already-so": "Already so when Thump connected", observation: "Under observation: nobody is notified" };
 
 /** Who is on an open incident, and why it may be paging nobody. */
-export function StatusBadges({ incident: { acknowledgement, silenced, quiet, ended, alerts } }: { incident: IncidentItem }) {
+export function StatusBadges({ incident: { story, acknowledgement, silenced, quiet, ended, alerts } }: { incident: IncidentItem }) {
   if (ended) return null;
   return (
     <>
+      {story.recovering && (
+        <Tag>
+          <TrendingDown className="inline size-3" /> Recovering
+        </Tag>
+      )}
       {acknowledgement && (
         <Tag>
           <UserCheck className="inline size-3" /> Acknowledged by {acknowledgement.author}

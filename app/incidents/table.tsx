@@ -10,19 +10,14 @@ import { incidentPath } from "@/lib/text/links";
 import { StatusBadges, stateOf } from "./status-badges";
 
 function Title({ incident }: { incident: IncidentItem }) {
-  const { title } = incident.alerts[0].diagnosis;
+  const { title } = incident.story;
   return (
     <div className="flex flex-wrap items-center gap-x-2">
-      <Link
-        href={incidentPath(incident.id)}
-        data-row
-        title={title}
-        className="flex min-w-0 items-center gap-2 py-1 font-medium hover:underline"
-      >
+      <Link href={incidentPath(incident.id)} data-row className="flex min-w-0 items-center gap-2 py-1 font-medium hover:underline">
         <span className="flex @xl:hidden">
           <StateIcon state={stateOf(incident)} />
         </span>
-        <span className="wrap-anywhere sm:truncate">{title}</span>
+        <span className="wrap-anywhere">{title}</span>
       </Link>
       <StatusBadges incident={incident} />
     </div>

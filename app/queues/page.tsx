@@ -4,7 +4,8 @@ import type { QueueList } from "@/app/api/v1/queues/item";
 import { useStatus } from "@/app/shell/use-status";
 import { Unseen } from "@/app/status/unseen";
 import { parseAsPage } from "@/app/ui/address";
-import { Button, Select } from "@/app/ui/controls";
+import { Select } from "@/app/ui/controls";
+import { Filters } from "@/app/ui/filters";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
@@ -56,32 +57,22 @@ export default function Queues() {
       {shownClusters.map((cluster) => (
         <Unseen key={cluster.name} cluster={cluster} />
       ))}
-      <search className="flex flex-wrap gap-2">
-        <input
-          type="search"
-          aria-label="Search queues"
-          placeholder="Search by name"
-          maxLength={255}
-          className="control w-full sm:w-64"
-          value={view.search}
-          onChange={({ target }) => change({ search: target.value })}
-        />
+      <Filters
+        what="queues"
+        placeholder="Search by name"
+        keys={["cluster", "vhost", "team", "role"]}
+        values={view}
+        choices={facets}
+        onChange={change}
+        onReset={narrowed ? () => void setView(null) : undefined}
+      >
         <Select
           label="State"
           value={view.state}
           options={[{ value: "", label: "Any state" }, ...STATE_OPTIONS]}
           onChange={(state) => change({ state })}
         />
-        {(["cluster", "vhost", "team", "role"] as const).map((key) => {
-          const values = [...new Set([...(facets?.[key] ?? []), view[key]])].filter(Boolean);
-          const options = [{ value: "", label: `Any ${key}` }, ...values.map((value) => ({ value, label: value }))];
-          const narrows = view[key] || values.length > (key === "team" ? 0 : 1);
-          return (
-            narrows && <Select key={key} label={key} value={view[key]} options={options} onChange={(value) => change({ [key]: value })} />
-          );
-        })}
-        {narrowed && <Button onClick={() => void setView(null)}>Reset</Button>}
-      </search>
+      </Filters>
       <Loaded query={queues}>
         {({ total, items }) => (
           <Panel flush title={plural(total, "queue")} note={!view.sort && total > 1 && "Worst first"}>

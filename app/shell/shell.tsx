@@ -1,7 +1,8 @@
 "use client";
 import dynamic from "next/dynamic";
 import { usePathname } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { forgetAuthor } from "@/app/silences/author";
 import { Stale } from "@/app/ui/state";
 import { StaleBanner } from "./freshness";
 import { useKeys } from "./keys";
@@ -32,5 +33,7 @@ function SignedIn({ children }: { children: ReactNode }) {
 }
 
 export function Shell({ children }: { children: ReactNode }) {
-  return usePathname() === "/sign-in" ? children : <SignedIn>{children}</SignedIn>;
+  const signingIn = usePathname() === "/sign-in";
+  useEffect(() => (signingIn ? forgetAuthor() : undefined), [signingIn]);
+  return signingIn ? children : <SignedIn>{children}</SignedIn>;
 }

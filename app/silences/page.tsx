@@ -9,7 +9,7 @@ import { Loaded, useLive, useSend } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
 import type { Silence } from "@/lib/engine/notify/silence";
 
-function Row({ silence: { id, match, author, reason, startsAt, endsAt }, over }: { silence: Silence; over?: boolean }) {
+function Row({ silence: { id, match, author, reason, startsAt, endsAt, incident }, over }: { silence: Silence; over?: boolean }) {
   const end = useSend("DELETE", `silences/${id}`);
   const { status } = useStatus();
   // The status may be a few seconds older than a silence that has just begun.
@@ -32,7 +32,7 @@ function Row({ silence: { id, match, author, reason, startsAt, endsAt }, over }:
               starts <Ago future at={startsAt} /> ·{" "}
             </>
           )}
-          {over ? "ended" : "ends"} <Ago future={!over} at={endsAt} />
+          {over ? "ended" : incident ? "ends with its incident, or at the latest" : "ends"} <Ago future={!over} at={endsAt} />
         </p>
         {end.error && (
           <p role="alert" className="text-critical">

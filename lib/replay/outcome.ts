@@ -1,7 +1,7 @@
 /** What a replay keeps of each incident and message. */
 import type { Severity } from "@/lib/config/policy";
 import type { Level, Message, Reason } from "@/lib/engine/notify/message";
-import type { Incident, Subject } from "@/lib/engine/incidents/incident";
+import { type Incident, type Subject, titleOf } from "@/lib/engine/incidents/incident";
 
 export interface AlertOutcome {
   rule: string;
@@ -43,15 +43,15 @@ export const incidentOutcome = ({ id, cluster, severity, quiet, openedAt, ended,
   id,
   cluster,
   severity,
-  title: alerts[0].diagnosis.title,
+  title: titleOf(alerts[0]),
   quiet,
   openedAt,
   endedAt: ended?.at ?? null,
-  alerts: alerts.map(({ rule, subject, severity, diagnosis: { title }, firedAt, ended }) => ({
+  alerts: alerts.map(({ rule, subject, severity, diagnosis, firedAt, ended }) => ({
     rule,
     subject,
     severity,
-    title,
+    title: titleOf({ subject, diagnosis }),
     firedAt,
     endedAt: ended?.at ?? null,
   })),
@@ -62,5 +62,5 @@ export function messageOutcome({ at, receiver, reports }: Message): MessageOutco
   const news = reports.filter(({ reason }) => reason !== "refresh" && reason !== "updated");
   if (!news[0]) return null;
   const { reason, severity, alerts } = news[0];
-  return { at, receiver, reason, severity, title: alerts[0].diagnosis.title, incidents: news.map(({ incident }) => incident) };
+  return { at, receiver, reason, severity, title: titleOf(alerts[0]), incidents: news.map(({ incident }) => incident) };
 }

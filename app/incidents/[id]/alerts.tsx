@@ -6,6 +6,7 @@ import { Ago } from "@/app/ui/figures";
 import { Panel } from "@/app/ui/frame";
 import { Link } from "@/app/ui/link";
 import { StateIcon } from "@/app/ui/state";
+import { titleOf } from "@/lib/engine/incidents/incident";
 import { count, plural } from "@/lib/text/quantities";
 
 export function Alerts({ incident: { alerts, alertCount } }: { incident: IncidentItem }) {
@@ -21,7 +22,7 @@ export function Alerts({ incident: { alerts, alertCount } }: { incident: Inciden
             </span>
             <div className="min-w-0 wrap-anywhere">
               <Link href={subjectPath(alert.subject)} data-row className="link font-medium">
-                {alert.diagnosis.title}
+                {titleOf(alert)}
               </Link>
               {index > 0 && <p className="text-soft">{alert.diagnosis.summary}</p>}
               <p className="text-xs/5 text-muted">

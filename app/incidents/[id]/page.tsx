@@ -51,8 +51,8 @@ function Lead({ detail }: { detail: IncidentDetail }) {
 }
 
 function Details({ detail }: { detail: IncidentDetail }) {
-  const [lead] = detail.alerts;
-  const queue = queueOf(lead.subject);
+  const { subject, diagnosis } = detail.story;
+  const queue = queueOf(subject);
   return (
     <>
       <section
@@ -60,16 +60,16 @@ function Details({ detail }: { detail: IncidentDetail }) {
         className={`flex gap-x-10 gap-y-4 rounded-lg border p-4 max-lg:flex-col ${detail.ended ? "bg-surface" : STATES[detail.severity].tint}`}
       >
         <div className="flex min-w-0 flex-1 flex-col gap-3">
-          <DiagnosisRows alert={lead} />
+          <DiagnosisRows incident={detail} />
           <div className="flex flex-wrap items-center gap-2">
             <IncidentActions incident={detail} primary />
-            <LinkButton href={subjectPath(lead.subject)}>
+            <LinkButton href={subjectPath(subject)}>
               {queue ? "Queue" : "Cluster"} <ArrowRight />
             </LinkButton>
           </div>
         </div>
         <dl className="flex flex-wrap content-start gap-x-8 gap-y-3 empty:hidden lg:max-w-2/5">
-          {lead.diagnosis.figures.map(({ label, value, threshold }) => (
+          {diagnosis.figures.map(({ label, value, threshold }) => (
             <Stat key={label} label={label} value={value} note={threshold && `Threshold ${threshold}`} />
           ))}
         </dl>
@@ -94,7 +94,7 @@ export default function Incident() {
   const detail = query.data;
   return (
     <Page
-      title={detail?.alerts[0].diagnosis.title ?? "Incident"}
+      title={detail?.story.title ?? "Incident"}
       icon={detail && <StateIcon state={stateOf(detail)} labelled={false} />}
       lead={detail && <Lead detail={detail} />}
     >

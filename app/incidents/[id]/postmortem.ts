@@ -1,4 +1,5 @@
-import { ENDINGS, type IncidentDetail } from "@/app/api/v1/incidents/[id]/detail";
+import { ENDINGS, type TimelineItem, type IncidentDetail } from "@/app/api/v1/incidents/[id]/detail";
+import { titleOf } from "@/lib/engine/incidents/incident";
 import { duration } from "@/lib/text/quantities";
 
 /** Names and notes stay text in Markdown: no emphasis, link, tag, mention or new line. */
@@ -6,11 +7,19 @@ const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*
 
 const utc = (at: number): string => `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
+function rowOf({ at, text, detail, until }: TimelineItem): string {
+  const what = until ? `${text}, until ${utc(until)}` : text;
+  return `| ${utc(at)} | ${plain(detail ? `${what}. ${detail}` : what)} |`;
+}
+
 /** A start for the write-up, in Markdown. */
-export function postmortemOf({ alerts, alertCount, cluster, severity, openedAt, ended, timeline }: IncidentDetail, url: string): string {
-  const { title, summary, nextStep, figures } = alerts[0].diagnosis;
+export function postmortemOf(
+  { alerts, alertCount, cluster, severity, openedAt, ended, timeline, story }: IncidentDetail,
+  url: string,
+): string {
+  const { summary, nextStep, figures } = story.diagnosis;
   return [
-    `# ${plain(title)}`,
+    `# ${plain(story.title)}`,
     "",
     `- Cluster: ${plain(cluster)}`,
     `- Severity: ${severity}`,
@@ -30,13 +39,13 @@ export function postmortemOf({ alerts, alertCount, cluster, severity, openedAt, 
     "",
     alertCount > alerts.length ? `## The first ${alerts.length} alerts of ${alertCount}` : "## Alerts",
     "",
-    ...alerts.map(({ rule, diagnosis }) => `- ${rule}: ${plain(diagnosis.title)}`),
+    ...alerts.map((alert) => `- ${alert.rule}: ${plain(titleOf(alert))}`),
     "",
     "## Timeline",
     "",
     "| Time | What happened |",
     "|---|---|",
-    ...timeline.map(({ at, text, detail }) => `| ${utc(at)} | ${plain(detail ? `${text}. ${detail}` : text)} |`),
+    ...timeline.map(rowOf),
     "",
   ].join("\n");
 }

@@ -28,7 +28,7 @@ export interface ActiveAlert extends AlertStatus {
   clearSince: number | null;
   alreadySo: boolean;
   relapses?: Relapses;
-  /** What was wrong before it began to catch up, which is what the record should keep. */
+  /** The diagnosis of its worst moment, which is what the record should keep. */
   worst?: Diagnosis;
   /** The greatest `extent` of its judgements while it fired. */
   worstExtent?: number;

@@ -63,7 +63,13 @@ export function advance(evaluation: Evaluation, judgement: Judgement): void {
   active.judgedAt = now;
   active.clearSince ??= now;
   const alert = evaluation.firing.get(alertKey(rule, active.subject));
-  if (alert) Object.assign(alert, { unknownBecause: null, diagnosis: { ...alert.diagnosis, timeLeft: null } });
+  if (alert)
+    Object.assign(alert, {
+      unknownBecause: null,
+      recovering: "clear",
+      worst: active.worst,
+      diagnosis: { ...alert.diagnosis, timeLeft: null },
+    });
   const clearSeconds = (now - active.clearSince) / 1000;
   const clearFor = Math.max(durations.clear_for, config.rules[rule]?.settings.clear_for ? 0 : flappingClearSeconds(active));
   if (active.fired && clearSeconds < clearFor - POLL_JITTER_SECONDS) return;
@@ -86,6 +92,13 @@ function isFreshStart(active: ActiveAlert | undefined, judgement: Judgement, bre
   const { since } = breach;
   if (typeof active?.clearSince !== "number" || since === undefined) return false;
   return since >= active.clearSince && !hasLasted(judgement, breach, since, now);
+}
+
+function noteIfWorst(active: ActiveAlert, { extent = 0 }: Judgement, diagnosis: Diagnosis): void {
+  // A rule still breaches for a poll or two after the fault is over, and the figures of that time are not the fault's.
+  const isEasing = extent < (active.worstExtent ?? 0) * 0.9;
+  active.worstExtent = Math.max(active.worstExtent ?? 0, extent);
+  if (!isEasing) active.worst = diagnosis;
 }
 
 function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Breach<Diagnosis>): void {
@@ -116,6 +129,9 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
     diagnosis: precededBy ? { ...diagnosis, summary: `${diagnosis.summary} ${precededBy}` } : diagnosis,
     ...(isFlapping(active) && { flapping: true as const }),
   };
+  const catchingUp = recovering || latest.diagnosis.cause === CATCHING_UP;
+  if (catchingUp) active.worst ??= alert?.diagnosis;
+  else noteIfWorst(active, judgement, latest.diagnosis);
   if (!alert || !active.fired) {
     evaluation.due.push({
       key,
@@ -124,13 +140,10 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
     });
     return;
   }
-  const { extent = 0 } = judgement;
-  // A rule still breaches for a poll or two after the fault is over, and the figures of that time are not the fault's.
-  const isEasing = extent < (active.worstExtent ?? 0) * 0.9;
-  active.worstExtent = Math.max(active.worstExtent ?? 0, extent);
-  if (recovering || isEasing || latest.diagnosis.cause === CATCHING_UP) active.worst ??= alert.diagnosis;
-  else delete active.worst;
   Object.assign(alert, latest);
+  delete alert.recovering;
+  delete alert.worst;
+  if (catchingUp) Object.assign(alert, { recovering: "backlog", worst: active.worst });
   if (severity === "critical") alert.severity = severity;
   Object.assign(active.fired, { severity: alert.severity, cause: alert.diagnosis.cause });
 }
@@ -150,7 +163,15 @@ export function endAlert({ alertState, firing, now }: Evaluation, key: string, r
   const active = byRule?.[rule];
   if (!byRule || !active) return;
   const alert = firing.get(alertKey(rule, active.subject));
-  if (alert) Object.assign(alert, { ended: { at: now, how }, unknownBecause: null, diagnosis: active.worst ?? alert.diagnosis });
+  if (alert) {
+    Object.assign(alert, {
+      ended: { at: now, how },
+      unknownBecause: null,
+      diagnosis: { ...(active.worst ?? alert.diagnosis), timeLeft: null },
+    });
+    delete alert.recovering;
+    delete alert.worst;
+  }
   delete byRule[rule];
   if (Object.keys(byRule).length === 0) delete alertState.active[key];
 }

@@ -1,6 +1,7 @@
 import type { Severity } from "@/lib/config/policy";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import type { LocalSubject } from "@/lib/engine/rules/subject";
+import { nameInVhost } from "@/lib/text/names";
 
 export interface Subject extends LocalSubject {
   cluster: string;
@@ -35,6 +36,10 @@ export interface Alert {
   /** Set while Thump cannot tell whether it still holds. */
   unknownBecause: string | null;
   diagnosis: Diagnosis;
+  /** Its cause is gone: it is "clear" and waits out its `clear_for`, or only the "backlog" that it left remains. */
+  recovering?: "clear" | "backlog";
+  /** While it is recovering, the diagnosis of its worst moment. */
+  worst?: Diagnosis;
   /** It keeps coming back, so it must stay clear for longer before it ends. */
   flapping?: true;
   /** It is in a lost node's incident only because it came soon after, so silencing that does not silence this. */
@@ -65,3 +70,7 @@ export interface IncidentEvent {
   /** The live object: copy it to keep it past this tick. */
   incident: Incident;
 }
+
+/** With the vhost, unless that is `/`. */
+export const titleOf = ({ diagnosis, subject }: Pick<Alert, "diagnosis" | "subject">): string =>
+  nameInVhost(diagnosis.title, subject.vhost);

@@ -46,6 +46,8 @@ export interface Report {
   /** Set once none of this receiver's alerts fires. */
   ended: Incident["ended"];
   acknowledgedBy: string | null;
+  /** What they said. Only in the report of the acknowledgement. */
+  note?: string;
   /** Likeliest cause first. For people, only the first few. */
   alerts: [ReportedAlert, ...ReportedAlert[]];
   /** How many there are in all. */

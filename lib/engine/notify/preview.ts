@@ -1,5 +1,5 @@
 import type { AlertMatch } from "@/lib/config/delivery";
-import type { Alert, Incident } from "@/lib/engine/incidents/incident";
+import { type Alert, type Incident, titleOf } from "@/lib/engine/incidents/incident";
 import { alertMatches, placeMatches } from "./match";
 
 const SHOWN = 20;
@@ -25,7 +25,7 @@ export function previewSilence(match: AlertMatch, incidents: readonly Incident[]
   const alerts = incidents.flatMap(({ id, alerts }) =>
     alerts
       .filter((alert) => !alert.ended && alertMatches(match, alert))
-      .map(({ rule, subject, severity, diagnosis }) => ({ incident: id, rule, subject, severity, title: diagnosis.title })),
+      .map(({ rule, subject, severity, diagnosis }) => ({ incident: id, rule, subject, severity, title: titleOf({ subject, diagnosis }) })),
   );
   return {
     alerts: firstOf(alerts),

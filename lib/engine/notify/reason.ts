@@ -18,20 +18,22 @@ export function reasonToNotify(view: View, now: number): Reason | null {
     if (!entry || (view.over.length === 0 && !capabilities.pages)) return null;
     return entry.deferred ? "came-and-went" : "ended";
   }
+  // What is already clear would be reported in words that are no longer true. If it comes back, it is reported then.
+  const isNews = view.unsilenced && !firing.every(({ recovering }) => recovering === "clear");
   if (!entry || entry.deferred) {
-    if (!view.unsilenced) return null;
+    if (!(entry ? view.unsilenced : isNews)) return null;
     if (incident.quiet) return "already-so";
     if (escalatedAt !== null) return "unacknowledged";
     return logged.unsilencedAt === logged.newsAt ? "silence-ended" : "opened";
   }
 
-  if (view.unsilenced && !incident.quiet) {
+  if (isNews && !incident.quiet) {
     if (outranks(severity, entry.severity)) return entry.severity === "info" ? "opened" : "severity-rose";
     if (entry.notifiedAt < logged.unsilencedAt) return "silence-ended";
     if (escalatedAt !== null && entry.notifiedAt < escalatedAt) return "unacknowledged";
-    if (acknowledgement && !entry.acknowledged && !followsAlerts(capabilities)) return "acknowledged";
     if (!acknowledgement && !capabilities.forgets && now - entry.notifiedAt >= view.remindSeconds * 1000) return "reminder";
   }
+  if (acknowledgement && !entry.acknowledged && !incident.quiet && !followsAlerts(capabilities)) return "acknowledged";
   const mayUpdate = capabilities.people ? entry.alone && now - entry.sentAt >= EDIT_MS : view.unsilenced || !capabilities.pages;
   if (capabilities.updates && mayUpdate && differs(view, entry)) return "updated";
   return capabilities.forgets && Math.abs(now - entry.sentAt) >= REFRESH_MS ? "refresh" : null;

@@ -13,6 +13,8 @@ export interface Silence {
   reason: string;
   startsAt: number;
   endsAt: number;
+  /** It ends when this incident does, if that is sooner. */
+  incident?: string;
 }
 
 /** A silence is matched against every alert at every tick. */

@@ -127,6 +127,7 @@ export function reportOf(view: View, reason: Reason, now: number): Report {
     openedAt: incident.openedAt,
     ended: lead ? null : (incident.ended ?? { at: now, how: first.ended?.how ?? "recovered" }),
     acknowledgedBy: acknowledgement?.author ?? null,
+    ...(reason === "acknowledged" && acknowledgement?.note && { note: acknowledgement.note }),
     alerts: structuredClone([first, ...rest]),
     alertCount: alerts.length,
   };

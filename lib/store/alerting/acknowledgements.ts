@@ -15,7 +15,25 @@ export function openAcknowledgements(db: Db): Promise<Acknowledgement[]> {
 export const readAcknowledgements = (db: Db, incident: string): Promise<Acknowledgement[]> =>
   all(db).where("incident_id", "=", incident).execute();
 
-/** Gives the acknowledgement in force, which is somebody else's if they were first. Null if no such incident is open. */
+export type IncidentNote = Pick<Acknowledgement, "author" | "note" | "at">;
+
+/** From those who acknowledged after somebody else, or again with more to say. Oldest first. */
+export const readNotes = (db: Db, incident: string): Promise<IncidentNote[]> =>
+  db.selectFrom("incident_notes").select(["author", "note", "at"]).where("incident_id", "=", incident).orderBy("at").execute();
+
+async function keepAsNote(db: Db, standing: Acknowledgement, given: IncidentNote): Promise<void> {
+  const own = [standing, ...(await readNotes(db, standing.incident))].filter(
+    ({ author, at }) => author === given.author && at >= standing.at,
+  );
+  if (own.length > 0 && (given.note === null || given.note === own.at(-1)?.note)) return;
+  await db
+    .insertInto("incident_notes")
+    .values({ incident_id: standing.incident, ...given })
+    .onConflict((clash) => clash.doNothing())
+    .execute();
+}
+
+/** Gives the one that stands: if somebody else was first, theirs, and this one is kept as a note. Null if no such incident is open. */
 export async function acknowledge(db: Db, { incident, ...rest }: Omit<Acknowledgement, "severity">): Promise<Acknowledgement | null> {
   const open = await db
     .selectFrom("incidents")
@@ -30,5 +48,7 @@ export async function acknowledge(db: Db, { incident, ...rest }: Omit<Acknowledg
     .values(row)
     .onConflict((clash) => clash.doNothing())
     .execute();
-  return all(db).where("incident_id", "=", incident).where("severity", "=", open.severity).executeTakeFirstOrThrow();
+  const standing = await all(db).where("incident_id", "=", incident).where("severity", "=", open.severity).executeTakeFirstOrThrow();
+  await keepAsNote(db, standing, rest);
+  return standing;
 }

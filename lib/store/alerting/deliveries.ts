@@ -71,5 +71,6 @@ export async function pruneDeliveries(db: Db, before: number): Promise<void> {
   const kept = db.selectFrom("incidents").select("id");
   await db.deleteFrom("silences").where("ends_at", "<", before).execute();
   await db.deleteFrom("deliveries").where("incident_id", "not in", kept).execute();
+  await db.deleteFrom("incident_notes").where("incident_id", "not in", kept).execute();
   await db.deleteFrom("acknowledgements").where("incident_id", "not in", kept).execute();
 }

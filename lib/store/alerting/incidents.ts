@@ -5,8 +5,9 @@ import { addTo } from "@/lib/text/grouping";
 import { type Db, readTogether } from "@/lib/store/db";
 import { type QueueRef, queueId, serviceId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
+import { type IncidentSearch, fitsSearch, isSearch, roughConditions } from "./incident-search";
 
-export interface IncidentQuery {
+export interface IncidentQuery extends IncidentSearch {
   status?: "open" | "ended";
   cluster?: string;
   /** Those with an alert on this queue. */
@@ -33,19 +34,31 @@ function matching(db: Db, { status, cluster, queue, service, from, to }: Inciden
 
 /** Newest first; with `status: "open"`, critical ones before the rest. */
 export function listIncidents(db: Db, query: IncidentQuery): Promise<{ total: number; items: Incident[] }> {
+  const { limit, offset = 0 } = query;
+  const parsed = (rows: { incident: string }[]) => rows.map((row) => JSON.parse(row.incident) as Incident);
   return readTogether(db, async (trx) => {
-    const { total } = await matching(trx, query)
-      .select((row) => row.fn.countAll<number>().as("total"))
-      .executeTakeFirstOrThrow();
-    const rows = await matching(trx, query)
+    const inOrder = matching(trx, query)
       .select("incident")
       .$if(query.status === "open", (open) => open.orderBy("severity"))
       .orderBy("opened_at", "desc")
-      .orderBy("id")
-      .limit(query.limit ?? total)
-      .offset(query.offset ?? 0)
-      .execute();
-    return { total, items: rows.map((row) => JSON.parse(row.incident) as Incident) };
+      .orderBy("id");
+    if (isSearch(query)) {
+      const candidates = await inOrder.where((row) => row.and(roughConditions(query))).execute();
+      const found = parsed(candidates).filter((incident) => fitsSearch(incident, query));
+      return { total: found.length, items: found.slice(offset, offset + (limit ?? Infinity)) };
+    }
+    const { total } = await matching(trx, query)
+      .select((row) => row.fn.countAll<number>().as("total"))
+      .executeTakeFirstOrThrow();
+    return {
+      total,
+      items: parsed(
+        await inOrder
+          .limit(limit ?? total)
+          .offset(offset)
+          .execute(),
+      ),
+    };
   });
 }
 

@@ -9,9 +9,19 @@ import { addTo } from "@/lib/text/grouping";
 import { keyOf } from "@/lib/text/keys";
 
 const ENDED_LISTED = 100;
+/** A double click or a retry comes within this. */
+const REPEAT_MS = 10_000;
 
-function fromRow({ id, matcher, author, reason, starts_at, ends_at }: DeliveryTables["silences"]): Silence {
-  return { id, match: JSON.parse(matcher) as Silence["match"], author, reason, startsAt: starts_at, endsAt: ends_at };
+function fromRow({ id, matcher, author, reason, starts_at, ends_at, incident_id }: DeliveryTables["silences"]): Silence {
+  return {
+    id,
+    match: JSON.parse(matcher) as Silence["match"],
+    author,
+    reason,
+    startsAt: starts_at,
+    endsAt: ends_at,
+    ...(incident_id && { incident: incident_id }),
+  };
 }
 
 /** Those in force or still to come, soonest end first. */
@@ -25,12 +35,47 @@ export async function endedSilences(db: Db, now: number): Promise<Silence[]> {
   return (await ended.orderBy("ends_at", "desc").limit(ENDED_LISTED).execute()).map(fromRow);
 }
 
-export async function createSilence(db: Db, silence: Omit<Silence, "id">): Promise<Silence> {
-  const { match, author, reason, startsAt, endsAt } = silence;
-  const id = randomBytes(6).toString("hex");
-  const row = { id, matcher: JSON.stringify(match), author, reason, starts_at: startsAt, ends_at: endsAt };
-  await db.insertInto("silences").values(row).execute();
-  return { id, ...silence };
+/** Those that were in force at some time in this span, in the order in which they began. */
+export async function silencesDuring(db: Db, from: number, to: number): Promise<Silence[]> {
+  const overlapping = db.selectFrom("silences").selectAll().where("ends_at", ">=", from).where("starts_at", "<=", to);
+  return (await overlapping.whereRef("starts_at", "<", "ends_at").orderBy("starts_at").execute()).map(fromRow);
+}
+
+/** Says whether it was added: false if there is one with its id. */
+export async function addSilence(db: Db, { id, match, author, reason, startsAt, endsAt, incident }: Silence): Promise<boolean> {
+  const row = { id, matcher: JSON.stringify(match), author, reason, starts_at: startsAt, ends_at: endsAt, incident_id: incident ?? null };
+  const added = await db
+    .insertInto("silences")
+    .values(row)
+    .onConflict((clash) => clash.doNothing())
+    .executeTakeFirstOrThrow();
+  return Boolean(added.numInsertedOrUpdatedRows);
+}
+
+const isRepeat = (one: Omit<Silence, "id">, other: Silence): boolean =>
+  JSON.stringify([one.match, one.author, one.reason]) === JSON.stringify([other.match, other.author, other.reason]) &&
+  Math.max(Math.abs(one.startsAt - other.startsAt), Math.abs(one.endsAt - other.endsAt)) < REPEAT_MS;
+
+/** A request that is sent twice gives the silence that the first made. */
+export function createSilence(db: Db, wanted: Omit<Silence, "id">): Promise<Silence> {
+  return db.transaction().execute(async (trx) => {
+    const earlier = (await currentSilences(trx, wanted.startsAt)).find((other) => isRepeat(wanted, other));
+    const silence = earlier ?? { id: randomBytes(6).toString("hex"), ...wanted };
+    await addSilence(trx, silence);
+    return silence;
+  });
+}
+
+/** Ends those that were to last as long as an incident that has now ended. */
+export async function endSilencesOfEndedIncidents(db: Db, now: number): Promise<void> {
+  const over = await db
+    .selectFrom("silences")
+    .innerJoin("incidents", "incidents.id", "silences.incident_id")
+    .select("silences.id")
+    .where("ends_at", ">", now)
+    .where("ended_at", "is not", null)
+    .execute();
+  for (const { id } of over) await endSilence(db, id, now);
 }
 
 /** Null if there is no such silence. One that has ended stays as it is. */

@@ -22,6 +22,8 @@ export interface DeliveryTables {
     error: string | null;
   };
   receivers: { name: string; health: string };
-  silences: { id: string; matcher: string; author: string; reason: string; starts_at: number; ends_at: number };
+  silences: { id: string; matcher: string; author: string; reason: string; starts_at: number; ends_at: number; incident_id: string | null };
+  /** What people said on acknowledging an incident that was acknowledged already. */
+  incident_notes: { incident_id: string; at: number; author: string; note: string | null };
   acknowledgements: { incident_id: string; severity: Severity; author: string; note: string | null; at: number };
 }

@@ -87,11 +87,16 @@ const CHANGES = `
     kind text not null, change text not null, primary key (cluster, id, vhost, queue));
   create index changes_by_time on changes (at)`;
 
+const NOTES_AND_SILENCES = `
+  create table incident_notes (incident_id text not null, at number not null, author text not null, note text, primary key (incident_id, at, author));
+  alter table silences add column incident_id text`;
+
 /** For each format, the statements and conversions that lead to it from the one before. */
 export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
   [FIRST_TABLES],
   [
     RECONCILING_OUTBOX,
+    NOTES_AND_SILENCES,
     addIdentities,
     convertOutbox,
     endOversizedSilences,

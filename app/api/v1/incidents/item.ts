@@ -1,9 +1,11 @@
 import { type Acknowledgement, silencedNow, silencesIn, stillHolds } from "@/lib/engine/notify/silence";
 import type { Alert, Incident } from "@/lib/engine/incidents/incident";
+import { type Story, storyOf } from "@/lib/engine/incidents/story";
 import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import type { Db } from "@/lib/store/database";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { currentSilences } from "@/lib/store/alerting/silences";
+import type { IncidentFacet } from "@/lib/store/alerting/incident-search";
 
 export interface IncidentItem extends Incident {
   /** `alerts` holds only the first of them: a lost node can explain thousands. */
@@ -12,6 +14,7 @@ export interface IncidentItem extends Incident {
   acknowledgement: Acknowledgement | null;
   /** Whether silences or maintenance windows cover every alert that is firing. */
   silenced: boolean;
+  story: Story;
 }
 
 export interface IncidentList {
@@ -35,8 +38,12 @@ export async function itemsOf(
       ...incident,
       alerts: [lead, ...rest.filter((alert, index) => index + 1 < mostAlerts || wanted?.(alert))],
       alertCount: incident.alerts.length,
+      story: storyOf(incident),
       acknowledgement: acknowledgements.findLast((given) => given.incident === incident.id && stillHolds(given, incident)) ?? null,
       silenced: !incident.ended && incident.alerts.filter(({ ended }) => !ended).every(silencesIn(incident, quiet)),
     };
   });
 }
+
+/** The values to filter by, from the latest incidents. */
+export type IncidentFacets = Record<IncidentFacet, string[]>;

@@ -14,18 +14,24 @@ const parameters = z
     cluster: z.string().optional(),
     vhost: z.string().optional(),
     queue: z.string().optional(),
+    team: z.string().optional(),
+    service: z.string().optional(),
+    rule: z.string().optional(),
+    search: z.string().max(255).optional(),
     from: moment.optional(),
     to: moment.optional(),
   })
-  .refine(
-    ({ cluster, vhost, queue }) => (queue ? cluster && vhost : !vhost),
-    "To narrow to a queue, give all of cluster, vhost and queue.",
-  );
+  .refine(({ cluster, vhost, queue }) => !queue || (cluster && vhost), "To narrow to a queue, give all of cluster, vhost and queue.");
 
 export const GET = guarded(async ({ request }): Promise<IncidentList> => {
   const { status, vhost, queue: name, ...query } = readQuery(request, parameters);
   const queue = query.cluster && vhost && name ? { cluster: query.cluster, vhost, name } : undefined;
   const db = await store();
-  const { total, items } = await listIncidents(db, { ...query, queue, status: status === "all" ? undefined : status });
+  const { total, items } = await listIncidents(db, {
+    ...query,
+    queue,
+    vhost: queue ? undefined : vhost,
+    status: status === "all" ? undefined : status,
+  });
   return { total, items: await itemsOf(db, items, MOST_ALERTS, ({ subject }) => subject.name === name && subject.vhost === vhost) };
 });

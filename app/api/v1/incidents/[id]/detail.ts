@@ -1,17 +1,21 @@
 import { changeWords } from "@/app/api/v1/changes/list";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
-import type { Acknowledgement } from "@/lib/engine/notify/silence";
+import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
+import type { IncidentNote } from "@/lib/store/alerting/acknowledgements";
 import type { DeliveryRecord } from "@/lib/store/alerting/deliveries";
 import type { AlertMention, TimelineEntry } from "@/lib/store/alerting/incidents";
 import type { StoredChange } from "@/lib/store/changes";
-import { count, list } from "@/lib/text/quantities";
+import { nameInVhost } from "@/lib/text/names";
+import { count, duration, list } from "@/lib/text/quantities";
 
 /** One thing that happened, in words. */
 export interface TimelineItem {
   at: number;
-  kind: "critical" | "warning" | "recovered" | "changed" | "change" | "acknowledged" | "sent" | "unsent";
+  kind: "critical" | "warning" | "recovered" | "changed" | "change" | "acknowledged" | "note" | "silence" | "sent" | "unsent";
   text: string;
   detail: string | null;
+  /** When a silence ends, or ended. */
+  until?: number;
 }
 
 export interface IncidentDetail extends IncidentItem {
@@ -44,7 +48,9 @@ const OUTCOMES: Record<DeliveryRecord["status"], string> = {
 };
 
 const mentions = (label: string, alerts: AlertMention[]): string[] =>
-  alerts.length > 0 ? [`${label}: ${list(alerts.map(({ rule, subject }) => `${rule} on ${subject.name}`))}.`] : [];
+  alerts.length > 0
+    ? [`${label}: ${list(alerts.map(({ rule, subject }) => `${rule} on ${nameInVhost(subject.name, subject.vhost)}`))}.`]
+    : [];
 
 function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntry, incident: IncidentItem): TimelineItem {
   const changes = [...mentions("Fired", fired), ...mentions("Ended", ended)];
@@ -61,10 +67,32 @@ function fromEvent({ at, kind, severity, diagnosis, fired, ended }: TimelineEntr
   };
 }
 
-function fromDelivery({ receiver, reason, status, incidentCount, queuedAt, finishedAt, error }: DeliveryRecord): TimelineItem {
+function fromDelivery(
+  { receiver, reason, status, incidentCount, queuedAt, finishedAt, error }: DeliveryRecord,
+  { ended }: IncidentItem,
+): TimelineItem {
+  const what = reason === "ended" && ended && ended.how !== "recovered" ? "Word that it was closed" : REASONS[reason];
   const digest = incidentCount > 1 ? `, in one message for ${count(incidentCount)} incidents` : "";
   const kind = status === "sent" || status === "superseded" ? "sent" : "unsent";
-  return { at: finishedAt ?? queuedAt, kind, text: `${REASONS[reason]} ${OUTCOMES[status]} ${receiver}${digest}`, detail: error };
+  return { at: finishedAt ?? queuedAt, kind, text: `${what} ${OUTCOMES[status]} ${receiver}${digest}`, detail: error };
+}
+
+export const fromNote = ({ at, author, note }: IncidentNote): TimelineItem =>
+  note === null
+    ? { at, kind: "acknowledged", text: `Also acknowledged by ${author}`, detail: null }
+    : { at, kind: "note", text: `Note from ${author}`, detail: note };
+
+/** Its start, and its end if that came while the incident was open. */
+export function fromSilence({ author, reason, startsAt, endsAt, incident }: Silence, openUntil: number): TimelineItem[] {
+  const length = incident ? "until the incident ends" : `for ${duration(Math.max(1, Math.round((endsAt - startsAt) / 1000)))}`;
+  const start: TimelineItem = {
+    at: startsAt,
+    kind: "silence",
+    text: `Silenced by ${author} ${length}`,
+    detail: reason,
+    until: incident ? undefined : endsAt,
+  };
+  return endsAt < openUntil ? [start, { at: endsAt, kind: "silence", text: `${author}'s silence ended`, detail: null }] : [start];
 }
 
 export function timelineOf(
@@ -73,6 +101,7 @@ export function timelineOf(
   deliveries: DeliveryRecord[],
   acknowledgements: Acknowledgement[],
   changes: StoredChange[],
+  notesAndSilences: TimelineItem[],
 ): TimelineItem[] {
   return [
     ...changes.map((change): TimelineItem => ({
@@ -88,6 +117,7 @@ export function timelineOf(
       text: `Acknowledged by ${author}`,
       detail: note,
     })),
-    ...deliveries.map(fromDelivery),
+    ...deliveries.map((delivery) => fromDelivery(delivery, incident)),
+    ...notesAndSilences,
   ].sort((one, other) => one.at - other.at);
 }
