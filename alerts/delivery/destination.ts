@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { DeliveryError } from "@/alerts/receivers/receiver";
+import type { Chart, DeliveryError } from "@/alerts/receivers/receiver";
 import type { Config, ReceiverConfig } from "@/lib/config/config";
 import type { Incident } from "@/lib/engine/incidents/incident";
 import type { Message } from "@/lib/engine/notify/message";
@@ -19,6 +19,7 @@ export interface OutboxOwner {
   /** Starts to save the outbox. It waits a moment for that if the store is well, and never rejects. */
   save(): Promise<void>;
   openIncidents(): readonly Incident[];
+  chartFor?(message: Message): Chart | undefined;
 }
 
 export interface DestinationContext {
@@ -134,7 +135,7 @@ export class Destination {
     const present = withPresentFigures(message, owner.openIncidents());
     // An edit of a message that went out as a line of a digest would be posted as a new one.
     const isIdleEdit = this.queue.recipient.capabilities.people && message.reports[0].reason === "updated" && !thread;
-    const result = isIdleEdit ? { thread: undefined } : await send(receiver, present, linkBase(config()), thread);
+    const result = isIdleEdit ? { thread: undefined } : await send(receiver, present, linkBase(config()), thread, owner.chartFor?.(message));
     const now = Date.now();
     finish(result, now, performance.now());
     // A failure with settings that have since been replaced says nothing of the new ones.

@@ -1,4 +1,4 @@
-import { DeliveryError, type Receiver } from "@/alerts/receivers/receiver";
+import { type Chart, DeliveryError, type Receiver } from "@/alerts/receivers/receiver";
 import { RECEIVERS } from "@/alerts/receivers/registry";
 import type { Config, ReceiverConfig } from "@/lib/config/config";
 import type { Message } from "@/lib/engine/notify/message";
@@ -18,9 +18,9 @@ export const linkBase = ({ publicUrl }: Config): string => publicUrl ?? `http://
 export type Result = { thread: string | undefined } | { error: DeliveryError };
 
 /** One attempt, with a deadline. It needs no store, and never rejects. */
-export async function send(receiver: ReceiverConfig, message: Message, publicUrl: string, thread: string | null = null): Promise<Result> {
+export async function send(receiver: ReceiverConfig, message: Message, publicUrl: string, thread: string | null = null, chart?: Chart): Promise<Result> {
   try {
-    const attempt = { publicUrl, thread, signal: AbortSignal.timeout(DEADLINE_MS) };
+    const attempt = { publicUrl, thread, chart, signal: AbortSignal.timeout(DEADLINE_MS) };
     return { thread: await receiverOf(receiver).send(message, receiver.settings, attempt) };
   } catch (error) {
     // A library's error may quote the settings, so only its class is kept.

@@ -1,15 +1,18 @@
 import { once } from "node:events";
 import { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { oauthKeys, toOAuthClient } from "@/lib/config/oauth";
-import { count, oneOf, oneOrMore } from "@/lib/config/values";
+import { count, oneOf, oneOrMore, toggle } from "@/lib/config/values";
 import type { TokenError, Tokens } from "@/lib/oauth/tokens";
 import { plural } from "@/lib/text/quantities";
 import { type Card, cardOf, clip } from "./card";
 import { isLoopback } from "./http";
-import { DeliveryError, defineReceiver } from "./receiver";
+import { type Chart, DeliveryError, defineReceiver } from "./receiver";
 
 const LONGEST_SUBJECT = 400;
+/** A mail cannot be edited, so its chart is drawn first, and left out if that takes longer than this. */
+const CHART_WAIT_MS = 1000;
 
 const address = z
   .string()
@@ -35,6 +38,7 @@ const schema = z
     oauth: oauthKeys.optional().describe("Signs that user in with OAuth 2 tokens, in place of a password."),
     from: address.describe("The sender."),
     to: oneOrMore(address).describe("The recipients."),
+    chart: toggle.default(true).describe("Adds a chart to a queue's mail."),
   })
   .refine(({ username, password, oauth }) => oauth || !username === !password, "needs both username and password, or neither")
   .refine(({ username, password, oauth }) => !oauth || (username && !password), "needs a username and no password beside oauth");
@@ -71,6 +75,11 @@ function textOf({ headline, paragraphs, figures, items, place, links }: Card): s
     .join("\n");
 }
 
+async function chartPart({ draw, failed }: Chart) {
+  const png = await Promise.race([draw().catch(failed), sleep(CHART_WAIT_MS, null, { ref: false })]);
+  return png ? [{ filename: "chart.png", content: png, contentDisposition: "inline" as const }] : [];
+}
+
 const smtpFailure = z.object({ code: z.string().optional(), responseCode: z.number().optional() }).catch({});
 
 /** The server's own words are left out, since they may repeat the credentials. */
@@ -90,11 +99,13 @@ export const email = defineReceiver({
   capabilities: { people: true },
   address: ({ to }) => to.toSorted(),
   spacingMs: 0,
-  async send(message, { host, port, username, password, oauth, from, to, ...settings }, { publicUrl, signal }) {
+  async send(message, { host, port, username, password, oauth, from, to, ...settings }, { publicUrl, signal, chart }) {
+    const drawing = chart && settings.chart ? chartPart(chart) : [];
     const { createTransport } = await import("nodemailer");
     const tokens = oauth && (await tokensFor(oauth));
     const tls = settings.tls ?? (port === 465 ? "implicit" : isLoopback(host) ? "off" : "starttls");
     const card = cardOf(message, publicUrl);
+    const attachments = await drawing;
     const socket = new Socket();
     // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
     const deadline = once(signal, "abort").then(() => {
@@ -116,6 +127,7 @@ export const email = defineReceiver({
       to,
       subject: clip(`[Thump] ${card.headline}`, LONGEST_SUBJECT),
       text: textOf(card),
+      attachments,
       messageId: `<${message.id}@thump>`,
       references: message.reports.length === 1 ? `<${message.reports[0].incident}@thump>` : undefined,
       headers: { "Auto-Submitted": "auto-generated" },

@@ -38,10 +38,10 @@ function secondsUntil(retryAfter: unknown): number | undefined {
   return seconds > 0 ? seconds : undefined;
 }
 
-/** POSTs JSON, or GETs without it. Any status is an answer. */
+/** POSTs a body, which is JSON unless `extra` says otherwise, or GETs without one. Any status is an answer. */
 export async function request(
   url: string,
-  json: string | undefined,
+  json: string | Buffer | undefined,
   signal: AbortSignal,
   extra: Record<string, string> = {},
 ): Promise<Answer> {

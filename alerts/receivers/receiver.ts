@@ -2,6 +2,13 @@ import type { z } from "zod";
 import type { ReceiverKind } from "@/lib/config/vocabulary";
 import type { Message } from "@/lib/engine/notify/message";
 
+/** A picture of the message's queue. No alert may be lost for want of it. */
+export interface Chart {
+  /** A PNG, or null where nothing was measured. */
+  draw(): Promise<Buffer | null>;
+  failed(error: unknown): void;
+}
+
 interface Attempt {
   /** The base of every link. */
   publicUrl: string;
@@ -9,6 +16,8 @@ interface Attempt {
   signal: AbortSignal;
   /** What `send` returned for this incident before. */
   thread: string | null;
+  /** Given with news of one queue. */
+  chart?: Chart;
 }
 
 export interface Receiver<Schema extends z.ZodType = z.ZodType> extends ReceiverKind<Schema> {

@@ -19,6 +19,7 @@ const mention = z.string().transform((typed, context) => {
 export const slackMentionKeys = mentionKeys(mention, "Who to mention: here, channel, member IDs or user group IDs.");
 
 const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const phoneText = (text: string) => clip(escape(text), MOST.text).replace(/&[a-z]*…$/, "…");
 const plain = (text: string, most: number) => ({ type: "plain_text", text: clip(text, most), emoji: false });
 const section = (text: string) => ({ type: "section", text: plain(text, MOST.section) });
 const markup = (text: string) => ({ type: "section", text: { type: "mrkdwn", text, verbatim: true } });
@@ -34,16 +35,29 @@ function packed(parts: string[], separator: string): string[] {
   return texts;
 }
 
+export interface SlackBody {
+  text: string;
+  blocks: object[];
+}
+
+const AS_TYPED = { mrkdwn: false, parse: "none", unfurl_links: false };
+
+/** One sentence, in which names stay text. */
+export const slackLine = (text: string): SlackBody => ({ ...AS_TYPED, text: phoneText(text), blocks: [section(text)] });
+
+/** The image goes last but one, above the line that says where. */
+export function withImage(body: SlackBody, file: string): SlackBody {
+  const image = { type: "image", slack_file: { id: file }, alt_text: "The queue's depth, and its rates in and out, around the onset" };
+  return { ...body, blocks: body.blocks.toSpliced(-1, 0, image) };
+}
+
 /** Names go only into `plain_text`, and escaped into the top-level `text` that phones show. */
-export function slackBody(card: Card, id: string, mentions: string[]): object {
+export function slackBody(card: Card, id: string, mentions: string[], buttons: object[] = []): SlackBody {
   const links = card.links.map(({ label, url }) => `<${escape(url).replaceAll("|", "%7C")}|${label}>`);
   const fields = card.figures.slice(0, MOST.fields).map(({ label, value }) => plain(`${label}\n${value}`, MOST.field));
-  const text = escape([card.headline, ...card.paragraphs, ...card.items].join("\n"));
   return {
-    text: clip(text, MOST.text).replace(/&[a-z]*…$/, "…"),
-    mrkdwn: false,
-    parse: "none",
-    unfurl_links: false,
+    text: phoneText([card.headline, ...card.paragraphs, ...card.items].join("\n")),
+    ...AS_TYPED,
     blocks: [
       { type: "header", block_id: clip(id, MOST.blockId), text: plain(`${MARKS[card.tone]} ${card.headline}`, MOST.header) },
       ...card.paragraphs.map(section),
@@ -53,6 +67,7 @@ export function slackBody(card: Card, id: string, mentions: string[]): object {
         "\n",
       ).map(section),
       ...packed([...mentions, ...links.filter((link) => link.length <= MOST.section)], " · ").map(markup),
+      ...(buttons.length > 0 ? [{ type: "actions", elements: buttons }] : []),
       { type: "context", elements: [plain(card.place, MOST.field)] },
     ],
   };

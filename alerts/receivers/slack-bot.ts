@@ -1,10 +1,13 @@
 import * as z from "zod";
-import { httpUrl } from "@/lib/config/values";
+import { httpUrl, toggle } from "@/lib/config/values";
+import type { Message } from "@/lib/engine/notify/message";
 import { cardOf } from "./card";
-import { expectSuccess, readAnswer, request } from "./http";
 import { mentionsFor } from "./mentions";
-import { DeliveryError, type Fault, defineReceiver } from "./receiver";
-import { slackBody, slackMentionKeys } from "./slack-blocks";
+import { defineReceiver } from "./receiver";
+import { callSlack } from "./slack-api";
+import { type SlackBody, slackBody, slackMentionKeys } from "./slack-blocks";
+import { buttonsFor } from "./slack-buttons";
+import { addChart, editPost } from "./slack-post";
 
 const schema = z.strictObject({
   token: z
@@ -12,37 +15,29 @@ const schema = z.strictObject({
     .trim()
     .regex(/^[\w.-]+$/, "must be a bot token, which starts with xoxb-")
     .describe("A bot token with the chat:write scope."),
+  app_token: z
+    .string()
+    .trim()
+    .regex(/^xapp-[\w.-]+$/, "must be an app-level token, which starts with xapp-")
+    .optional()
+    .describe("An app-level token with the connections:write scope. It gives messages their buttons, and makes /thump answer."),
   channel: z.string().trim().min(1).describe("The channel's ID or name. Invite the bot to it."),
+  chart: toggle.default(true).describe("Adds a chart to a queue's message. It needs the files:write scope."),
   api_url: httpUrl.default("https://slack.com/api").describe("The Web API's address, for GovSlack or a gateway."),
   ...slackMentionKeys,
 });
 
-const answerShape = z.object({
-  ok: z.boolean(),
-  error: z.string().optional(),
-  ts: z.string().optional(),
-  channel: z.string().optional(),
-});
+export type SlackBotSettings = z.output<typeof schema>;
 
-const UNEDITABLE = /^(message_not_found|cant_update_message|edit_window_closed|channel_not_found|is_archived|is_inactive)$/;
-
-function faultOf(error: string): Fault {
-  if (/^(invalid_blocks|invalid_blocks_format|msg_too_long|msg_blocks_too_long|no_text)$/.test(error)) return "message";
-  return /auth|token|scope|channel|account_inactive|is_archived|restricted_action|no_permission/.test(error) ? "settings" : "passing";
-}
-
-/** Slack says no with a 200. An error that `tolerated` matches gives null. */
-async function call(method: string, body: object, { api_url, token }: z.output<typeof schema>, signal: AbortSignal, tolerated?: RegExp) {
-  const answer = await request(`${api_url.replace(/\/+$/, "")}/${method}`, JSON.stringify(body), signal, {
-    Authorization: `Bearer ${token}`,
+/** The incident's own message, which has the buttons. Replies in its thread have only links. */
+function postOf(message: Message, settings: SlackBotSettings, publicUrl: string, mentioning: boolean): SlackBody {
+  const card = cardOf(message, publicUrl);
+  const buttons = settings.app_token ? buttonsFor(message) : [];
+  const links = card.links.flatMap((link) => {
+    if (buttons.length === 0) return link;
+    return link.label === "Silence" ? [] : link.label === "Acknowledge" ? { ...link, label: "Incident" } : link;
   });
-  expectSuccess(answer);
-  const said = readAnswer(answer, answerShape);
-  if (said?.ok) return said;
-  const error = /^[a-z_]{1,60}$/.exec(said?.error ?? "")?.[0];
-  if (!error) throw new DeliveryError("answered, but not as Slack does");
-  if (tolerated?.test(error)) return null;
-  throw new DeliveryError(`answered ${error}`, faultOf(error), answer.retryAfterSeconds);
+  return slackBody({ ...card, links }, message.id, mentioning ? mentionsFor(card, settings) : [], buttons);
 }
 
 export const slackBot = defineReceiver({
@@ -51,21 +46,24 @@ export const slackBot = defineReceiver({
   address: ({ api_url, channel }) => [api_url, channel],
   // chat.update takes about 50 calls a minute.
   spacingMs: 1200,
-  async send(message, settings, { publicUrl, signal, thread }) {
-    const card = cardOf(message, publicUrl);
-    const body = slackBody(card, message.id, mentionsFor(card, settings));
+  async send(message, settings, { publicUrl, signal, thread, chart }) {
     const [report] = message.reports;
     if (thread) {
-      const [channel, ts] = thread.split(" ");
-      const present = cardOf({ ...message, reports: [{ ...report, reason: "updated" }] }, publicUrl);
+      const present = postOf({ ...message, reports: [{ ...report, reason: "updated" }] }, settings, publicUrl, false);
       // The edit goes first, since doing it twice does no harm.
-      if (await call("chat.update", { ...slackBody(present, message.id, []), channel, ts }, settings, signal, UNEDITABLE)) {
-        const reply = { ...body, channel, thread_ts: ts, reply_broadcast: card.urgency !== "info" };
-        if (report.reason !== "updated") await call("chat.postMessage", reply, settings, signal);
-        return thread;
+      const handle = await editPost(thread, present, settings, signal);
+      if (handle) {
+        const [channel, ts] = handle.split(" ");
+        const card = cardOf(message, publicUrl);
+        const reply = { ...slackBody(card, message.id, mentionsFor(card, settings)), channel, thread_ts: ts, reply_broadcast: card.urgency !== "info" };
+        if (report.reason !== "updated") await callSlack("chat.postMessage", reply, settings, signal);
+        return handle;
       }
     }
-    const posted = await call("chat.postMessage", { ...body, channel: settings.channel }, settings, signal);
-    return posted?.channel && posted.ts && `${posted.channel} ${posted.ts}`;
+    const body = postOf(message, settings, publicUrl, true);
+    const { channel, ts } = (await callSlack("chat.postMessage", { ...body, channel: settings.channel }, settings, signal)) ?? {};
+    if (!channel || !ts) return undefined;
+    if (chart && settings.chart) void addChart({ channel, ts, body }, chart, settings);
+    return `${channel} ${ts}`;
   },
 });

@@ -1,3 +1,4 @@
+import { chartFor } from "@/alerts/chart/chart";
 import type { OutboxOwner } from "@/alerts/delivery/destination";
 import { Outbox } from "@/alerts/delivery/outbox";
 import { Resync } from "@/alerts/delivery/resync";
@@ -64,6 +65,8 @@ export class ClusterRun implements OutboxOwner {
   save = (): Promise<void> => this.saving.requestBriefly();
 
   openIncidents = (): readonly Incident[] => this.state.alertState.incidents;
+
+  chartFor: OutboxOwner["chartFor"] = (message) => (this.lease ? chartFor(message, this.lease.db, this.context.log) : undefined);
 
   /** Takes in what the store has, keeping the incidents that were opened without it. */
   async join(lease: Lease, saved: SavedCluster | undefined): Promise<void> {

@@ -6,6 +6,7 @@ import { endSilencesOfEndedIncidents } from "@/lib/store/alerting/silences";
 import { BackgroundTask } from "./background";
 import { createConfigReport } from "./config-report";
 import { startHousekeeping } from "./housekeeping";
+import { startInbound } from "./inbound";
 import type { Job, WorkerContext } from "./job";
 
 export interface MaintenanceOptions {
@@ -15,13 +16,14 @@ export interface MaintenanceOptions {
   problem(): string | null;
 }
 
-/** What one worker does for the whole store: it shows that Thump is alive, reports on the config, saves notices and prunes. */
+/** What one worker does for the whole store: it shows that Thump is alive, reports on the config, saves notices, listens to receivers and prunes. */
 export function startMaintenance(lease: Lease, context: WorkerContext, { version, startedAt, problem }: MaintenanceOptions): Job {
   const { config, delivery, storeHealth } = context;
   const { notices } = delivery;
   const storeUse = storeHealth.newJob();
   const configReport = createConfigReport(lease, delivery);
   const housekeeping = startHousekeeping(lease, config, storeHealth);
+  const inbound = startInbound(lease, context);
   let restored = false;
 
   async function save(): Promise<void> {
@@ -49,12 +51,14 @@ export function startMaintenance(lease: Lease, context: WorkerContext, { version
     lease,
     working: true,
     tick() {
+      inbound.followConfig();
       if (saving.failing) configReport.notify(config(), problem());
       void saving.request();
     },
     pause: housekeeping.stop,
     async close(replaced) {
       notices.save = async () => {};
+      inbound.stop();
       await housekeeping.stop();
       if (!replaced) await saving.request();
       storeUse.end();

@@ -1,5 +1,6 @@
 import type { Acknowledgement } from "@/lib/engine/notify/silence";
 import type { Db } from "@/lib/store/db";
+import type { Tables } from "@/lib/store/schema/tables";
 
 const all = (db: Db) =>
   db.selectFrom("acknowledgements").select(["incident_id as incident", "severity", "author", "note", "at"]).orderBy("at");
@@ -14,6 +15,19 @@ export function openAcknowledgements(db: Db): Promise<Acknowledgement[]> {
 /** Oldest first. */
 export const readAcknowledgements = (db: Db, incident: string): Promise<Acknowledgement[]> =>
   all(db).where("incident_id", "=", incident).execute();
+
+/** The open ones that nobody has acknowledged at their present severity. */
+export const unacknowledgedIncidents = (db: Db): Promise<Pick<Tables["incidents"], "id" | "severity" | "opened_at">[]> =>
+  db
+    .selectFrom("incidents")
+    .leftJoin("acknowledgements", (join) => join.onRef("incident_id", "=", "id").onRef("acknowledgements.severity", "=", "incidents.severity"))
+    .select(["id", "incidents.severity", "opened_at"])
+    .where("ended_at", "is", null)
+    .where("incident_id", "is", null)
+    .execute();
+
+/** With a `severity`, it counts only if the incident still has that. */
+type Given = Omit<Acknowledgement, "severity"> & Partial<Acknowledgement>;
 
 export type IncidentNote = Pick<Acknowledgement, "author" | "note" | "at">;
 
@@ -34,14 +48,14 @@ async function keepAsNote(db: Db, standing: Acknowledgement, given: IncidentNote
 }
 
 /** Gives the one that stands: if somebody else was first, theirs, and this one is kept as a note. Null if no such incident is open. */
-export async function acknowledge(db: Db, { incident, ...rest }: Omit<Acknowledgement, "severity">): Promise<Acknowledgement | null> {
+export async function acknowledge(db: Db, { incident, severity, ...rest }: Given): Promise<Acknowledgement | null> {
   const open = await db
     .selectFrom("incidents")
     .select("severity")
     .where("id", "=", incident)
     .where("ended_at", "is", null)
     .executeTakeFirst();
-  if (!open) return null;
+  if (!open || (severity && severity !== open.severity)) return null;
   const row = { incident_id: incident, ...open, ...rest };
   await db
     .insertInto("acknowledgements")

@@ -74,6 +74,10 @@ const parse = (rows: { entry: string }[]): OutboxEntry[] => rows.map(({ entry })
 export const readOutbox = async (db: Db, cluster: string): Promise<OutboxEntry[]> =>
   parse(await db.selectFrom("outbox").select("entry").where("cluster", "=", cluster).orderBy("id").execute());
 
+/** One receiver's, for every cluster. */
+export const readEntriesFor = async (db: Db, receiver: string): Promise<OutboxEntry[]> =>
+  parse(await db.selectFrom("outbox").select("entry").where("receiver", "=", receiver).orderBy("id").execute());
+
 /** The ids of the messages that wait, for any cluster. */
 export async function pendingIds(db: Db): Promise<string[]> {
   const rows = await db.selectFrom("outbox").select("message_id").distinct().execute();

@@ -52,7 +52,7 @@ export async function addSilence(db: Db, { id, match, author, reason, startsAt, 
   return Boolean(added.numInsertedOrUpdatedRows);
 }
 
-const isRepeat = (one: Omit<Silence, "id">, other: Silence): boolean =>
+export const isRepeat = (one: Omit<Silence, "id">, other: Silence): boolean =>
   JSON.stringify([one.match, one.author, one.reason]) === JSON.stringify([other.match, other.author, other.reason]) &&
   Math.max(Math.abs(one.startsAt - other.startsAt), Math.abs(one.endsAt - other.endsAt)) < REPEAT_MS;
 

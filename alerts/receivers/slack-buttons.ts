@@ -1,0 +1,25 @@
+import type { Message } from "@/lib/engine/notify/message";
+
+/** By `action_id`. Messages that were posted long ago still send these ids. */
+export const BUTTONS = {
+  acknowledge: "Acknowledge",
+  "silence-1h": "Silence 1 h",
+  "silence-4h": "Silence 4 h",
+  "silence-until-end": "Silence until it ends",
+};
+
+export type ButtonId = keyof typeof BUTTONS;
+
+export const BUTTON_IDS = Object.keys(BUTTONS) as ButtonId[];
+
+/** Only a message about one open incident has any. Each carries the incident's id. */
+export function buttonsFor({ reports: [{ incident, ended, notice, acknowledgedBy }, ...others] }: Message): object[] {
+  if (ended || notice || others.length > 0) return [];
+  return BUTTON_IDS.filter((id) => id !== "acknowledge" || !acknowledgedBy).map((id) => ({
+    type: "button",
+    action_id: id,
+    value: incident,
+    text: { type: "plain_text", text: BUTTONS[id] },
+    ...(id === "acknowledge" && { style: "primary" }),
+  }));
+}
