@@ -27,6 +27,10 @@ export function chartFor({ receiver, reports: [report, ...others] }: Message, db
   return {
     draw: () => draw(db, { cluster, vhost, name }, Math.min(...report.alerts.map(({ since }) => since))),
     // A library's error may quote the settings, so only its class is kept.
-    failed: (error) => log.warn({ receiver }, `The message to ${receiver} has no chart: ${error instanceof DeliveryError ? error.message : (error as Error).name}`),
+    failed: (error) =>
+      log.warn(
+        { receiver },
+        `The message to ${receiver} has no chart: ${error instanceof DeliveryError ? error.message : (error as Error).name}`,
+      ),
   };
 }

@@ -19,7 +19,8 @@ const BOX = { width: 640, height: 360, left: 64, right: 620, panel: 105 };
 const TOPS = { depth: 50, rates: 205 };
 const COLOURS = { ink: "#1f2328", muted: "#59636e", grid: "#d8dee4", first: "#2563eb", second: "#7c3aed" };
 
-const escape = (text: string): string => text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`).replace(/[\p{Cc}\p{Cn}\p{Cs}]/gu, " ");
+const escape = (text: string): string =>
+  text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`).replace(/[\p{Cc}\p{Cn}\p{Cs}]/gu, " ");
 
 const text = (x: number, y: number, words: string, fill = COLOURS.muted, anchor = "start"): string =>
   `<text x="${x}" y="${y}" fill="${fill}" text-anchor="${anchor}">${escape(words)}</text>`;
@@ -32,7 +33,9 @@ function roundTop(value: number): number {
 
 /** What was not measured is a gap. */
 function pathOf({ values, colour, dashed }: Line, xs: number[], y: (value: number) => number): string {
-  const steps = values.map((value, index) => (value === null ? "" : `${(values[index - 1] ?? null) === null ? "M" : "L"}${xs[index]} ${y(value).toFixed(1)}h0`));
+  const steps = values.map((value, index) =>
+    value === null ? "" : `${(values[index - 1] ?? null) === null ? "M" : "L"}${xs[index]} ${y(value).toFixed(1)}h0`,
+  );
   return `<path d="${steps.join("")}" fill="none" stroke="${colour}" stroke-width="2" stroke-linejoin="round"${dashed ? ' stroke-dasharray="6 3"' : ""}/>`;
 }
 
@@ -61,7 +64,10 @@ function markOf({ label }: Mark, x: number, row: number): string[] {
   const words = label.length > room ? `${label.slice(0, room - 1)}…` : label;
   const colour = row === 0 ? COLOURS.ink : COLOURS.muted;
   const stems = [TOPS.depth, TOPS.rates].map((top) => `M${x} ${top}v${BOX.panel}`).join("") + `M${x} ${y - 11}v14`;
-  return [`<path d="${stems}" stroke="${colour}" stroke-dasharray="2 2"/>`, text(onLeft ? x - 5 : x + 5, y, words, colour, onLeft ? "end" : "start")];
+  return [
+    `<path d="${stems}" stroke="${colour}" stroke-dasharray="2 2"/>`,
+    text(onLeft ? x - 5 : x + 5, y, words, colour, onLeft ? "end" : "start"),
+  ];
 }
 
 /** Null where too little was measured to draw a line. */

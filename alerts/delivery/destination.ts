@@ -135,7 +135,9 @@ export class Destination {
     const present = withPresentFigures(message, owner.openIncidents());
     // An edit of a message that went out as a line of a digest would be posted as a new one.
     const isIdleEdit = this.queue.recipient.capabilities.people && message.reports[0].reason === "updated" && !thread;
-    const result = isIdleEdit ? { thread: undefined } : await send(receiver, present, linkBase(config()), thread, owner.chartFor?.(message));
+    const result = isIdleEdit
+      ? { thread: undefined }
+      : await send(receiver, present, linkBase(config()), thread, owner.chartFor?.(message));
     const now = Date.now();
     finish(result, now, performance.now());
     // A failure with settings that have since been replaced says nothing of the new ones.

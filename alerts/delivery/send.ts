@@ -18,7 +18,13 @@ export const linkBase = ({ publicUrl }: Config): string => publicUrl ?? `http://
 export type Result = { thread: string | undefined } | { error: DeliveryError };
 
 /** One attempt, with a deadline. It needs no store, and never rejects. */
-export async function send(receiver: ReceiverConfig, message: Message, publicUrl: string, thread: string | null = null, chart?: Chart): Promise<Result> {
+export async function send(
+  receiver: ReceiverConfig,
+  message: Message,
+  publicUrl: string,
+  thread: string | null = null,
+  chart?: Chart,
+): Promise<Result> {
   try {
     const attempt = { publicUrl, thread, chart, signal: AbortSignal.timeout(DEADLINE_MS) };
     return { thread: await receiverOf(receiver).send(message, receiver.settings, attempt) };

@@ -13,7 +13,9 @@ const MOST_IN_A_ROUND = 20;
 
 const answerShape = z.object({
   incidents: z.array(
-    z.object({ acknowledgements: z.array(z.object({ at: z.string(), acknowledger: z.object({ summary: z.string().nullish() }) })).default([]) }),
+    z.object({
+      acknowledgements: z.array(z.object({ at: z.string(), acknowledger: z.object({ summary: z.string().nullish() }) })).default([]),
+    }),
   ),
 });
 
@@ -38,7 +40,9 @@ export async function fetchAcknowledgements(db: Db, receiver: string, settings: 
     const covered = [delivered, ...(delivered.others ?? [])].flatMap(({ incident }) => open.get(incident) ?? []);
     // Acknowledging the page of a warning says nothing of the critical incident that it has become.
     const waiting = covered.filter(({ severity }) => severity === delivered.severity);
-    return waiting.length > 0 ? { key: dedupKey({ ...delivered, page: pageKey }, delivered.severity), alone: !delivered.others, waiting } : [];
+    return waiting.length > 0
+      ? { key: dedupKey({ ...delivered, page: pageKey }, delivered.severity), alone: !delivered.others, waiting }
+      : [];
   });
   const start = (round % Math.ceil(pages.length / MOST_IN_A_ROUND)) * MOST_IN_A_ROUND;
   for (const { key, alone, waiting } of pages.slice(start, start + MOST_IN_A_ROUND)) {

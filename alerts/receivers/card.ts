@@ -66,7 +66,8 @@ const toneOf = ({ ended, severity }: Report): Card["tone"] => (!ended ? severity
 
 const urgencyOf = ({ ended, reason, severity }: Report): Level => (ended || NOT_URGENT.includes(reason) ? "info" : severity);
 
-export const andMore = (shown: string[], total: number): string[] => (total > shown.length ? [...shown, `and ${count(total - shown.length)} more`] : shown);
+export const andMore = (shown: string[], total: number): string[] =>
+  total > shown.length ? [...shown, `and ${count(total - shown.length)} more`] : shown;
 
 function incidentCard(report: Report, at: number, publicUrl: string): Card {
   const { ended, openedAt, acknowledgedBy, alerts, alertCount, notice } = report;

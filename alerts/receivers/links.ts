@@ -10,7 +10,7 @@ export interface Link {
 
 export const dashboardLink = (publicUrl: string): Link => ({ label: "Dashboard", url: `${publicUrl}/` });
 
-export const incidentsLink = (publicUrl: string): Link => ({ label: "All incidents", url: `${publicUrl}/incidents` });
+export const incidentsLink = (publicUrl: string): Link => ({ label: "Incidents", url: `${publicUrl}/incidents` });
 
 /** An alert's own page: its queue's, or else its incident's. */
 export function pageOf({ incident, notice }: Report, { subject }: ReportedAlert, publicUrl: string): string {

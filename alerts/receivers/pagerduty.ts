@@ -9,7 +9,8 @@ import { defineReceiver } from "./receiver";
 const MOST = { summary: 1024, field: 255, alertBytes: 400_000 }; // An event may be 512 KB in all.
 
 /** A trigger on an open alert pages nobody anew, so each severity is an alert of its own. */
-export const dedupKey = ({ page, incident }: Pick<Report, "page" | "incident">, severity: Level): string => `thump-${hash("sha256", `${page ?? incident} ${severity}`)}`;
+export const dedupKey = ({ page, incident }: Pick<Report, "page" | "incident">, severity: Level): string =>
+  `thump-${hash("sha256", `${page ?? incident} ${severity}`)}`;
 
 const refusal = z.object({ message: z.string().optional(), errors: z.array(z.string()).default([]) });
 
@@ -63,14 +64,19 @@ export function pagerEvents(message: Message, report: Report, publicUrl: string)
 }
 
 const schema = z.strictObject({
-    routing_key: z
-      .string()
-      .trim()
-      .length(32, "must be the 32 characters of an Events API v2 integration key")
-      .describe("The integration key."),
-    url: httpUrl.default("https://events.pagerduty.com/v2/enqueue").describe("The Events API; in the EU, on events.eu.pagerduty.com."),
-    api_key: z.string().trim().regex(/^[!-~]+$/, "must be a REST API key").optional().describe("A read-only REST API key. With it, an acknowledgement in PagerDuty counts in Thump."),
-    api_url: httpUrl.default("https://api.pagerduty.com").describe("The REST API; in the EU, on api.eu.pagerduty.com."),
+  routing_key: z
+    .string()
+    .trim()
+    .length(32, "must be the 32 characters of an Events API v2 integration key")
+    .describe("The integration key."),
+  url: httpUrl.default("https://events.pagerduty.com/v2/enqueue").describe("The Events API; in the EU, on events.eu.pagerduty.com."),
+  api_key: z
+    .string()
+    .trim()
+    .regex(/^[!-~]+$/, "must be a REST API key")
+    .optional()
+    .describe("A read-only REST API key. With it, an acknowledgement in PagerDuty counts in Thump."),
+  api_url: httpUrl.default("https://api.pagerduty.com").describe("The REST API; in the EU, on api.eu.pagerduty.com."),
 });
 
 export type PagerDutySettings = z.output<typeof schema>;

@@ -55,7 +55,12 @@ export const slackBot = defineReceiver({
       if (handle) {
         const [channel, ts] = handle.split(" ");
         const card = cardOf(message, publicUrl);
-        const reply = { ...slackBody(card, message.id, mentionsFor(card, settings)), channel, thread_ts: ts, reply_broadcast: card.urgency !== "info" };
+        const reply = {
+          ...slackBody(card, message.id, mentionsFor(card, settings)),
+          channel,
+          thread_ts: ts,
+          reply_broadcast: card.urgency !== "info",
+        };
         if (report.reason !== "updated") await callSlack("chat.postMessage", reply, settings, signal);
         return handle;
       }

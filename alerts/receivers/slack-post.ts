@@ -51,7 +51,7 @@ async function upload(png: Buffer, access: SlackAccess, signal: AbortSignal): Pr
 async function showFile(post: Post, file: string, access: SlackAccess, signal: AbortSignal): Promise<void> {
   const { channel, ts } = post;
   const pauses = [...PAUSES_MS];
-  for (let pause = pauses.shift(); pause !== undefined; ) {
+  for (let pause = pauses.shift(); pause !== undefined;) {
     await sleep(pause, undefined, { ref: false });
     const { body } = post;
     if (await callSlack("chat.update", { ...withImage(body, file), channel, ts }, access, signal, /^invalid_blocks$/)) post.file = file;

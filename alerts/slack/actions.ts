@@ -34,7 +34,9 @@ const ENDED: Reply = { to: "user", text: "That incident has ended." };
 const acknowledgeIt: Action = async (db, { id }, { user }) => {
   const standing = await acknowledge(db, { incident: id, author: user.name, note: null, at: Date.now() });
   if (!standing) return ENDED;
-  return standing.author === user.name ? null : { to: "user", text: `${standing.author} had acknowledged it already. You are on its timeline too.` };
+  return standing.author === user.name
+    ? null
+    : { to: "user", text: `${standing.author} had acknowledged it already. You are on its timeline too.` };
 };
 
 /** With no `seconds`, until the incident ends. */

@@ -24,7 +24,11 @@ async function linesOf(db: Db, incidents: Incident[]): Promise<string[]> {
   return incidents.map((incident) => {
     const { title, recovering } = storyOf(incident);
     const owner = acknowledgements.findLast((given) => given.incident === incident.id && stillHolds(given, incident));
-    const facts = [recovering ? "recovering" : incident.severity, `open for ${duration(Math.max(1, Math.round((Date.now() - incident.openedAt) / 1000)))}`, owner ? `acknowledged by ${owner.author}` : []];
+    const facts = [
+      recovering ? "recovering" : incident.severity,
+      `open for ${duration(Math.max(1, Math.round((Date.now() - incident.openedAt) / 1000)))}`,
+      owner ? `acknowledged by ${owner.author}` : [],
+    ];
     return `${title}: ${facts.flat().join(", ")}`;
   });
 }
@@ -57,14 +61,21 @@ async function oneQueue(db: Db, view: QueueView, publicUrl: string): Promise<Car
     ...BLANK,
     tone: state === "ok" ? "recovered" : state === "critical" || state === "warning" ? state : "info",
     headline: `${nameInVhost(name, vhost)} is ${STATES[state]}`,
-    paragraphs: story && !story.recovering ? [story.diagnosis.summary, story.diagnosis.timeLeft ?? [], `Next: ${story.diagnosis.nextStep}`].flat() : [],
+    paragraphs:
+      story && !story.recovering
+        ? [story.diagnosis.summary, story.diagnosis.timeLeft ?? [], `Next: ${story.diagnosis.nextStep}`].flat()
+        : [],
     figures: [
       figure("Waiting", view.ready),
       figure("Unacked", view.unacked),
       figure("In", view.inPerSecond, rate),
       figure("Out", view.outPerSecond, rate),
       figure("Consumers", view.consumers),
-      figure("Oldest", oldestAge && Math.round(oldestAge.seconds), (seconds) => `${oldestAge?.high === null ? "at least" : "about"} ${duration(seconds)}`),
+      figure(
+        "Oldest",
+        oldestAge && Math.round(oldestAge.seconds),
+        (seconds) => `${oldestAge?.high === null ? "at least" : "about"} ${duration(seconds)}`,
+      ),
     ],
     items: await linesOf(db, items),
     place: `queue ${name} · vhost ${vhost} · cluster ${cluster}`,
@@ -77,7 +88,10 @@ async function queue(db: Db, search: string, publicUrl: string): Promise<Card> {
   const exact = items.filter(({ name }) => name === search);
   const [only, other] = exact.length > 0 ? exact : items;
   if (only && !other) return oneQueue(db, only, publicUrl);
-  const lines = items.map(({ name, vhost, cluster, state, ready }) => `${nameInVhost(name, vhost)} on ${cluster}: ${STATES[state]}${ready === null ? "" : `, ${count(ready)} waiting`}`);
+  const lines = items.map(
+    ({ name, vhost, cluster, state, ready }) =>
+      `${nameInVhost(name, vhost)} on ${cluster}: ${STATES[state]}${ready === null ? "" : `, ${count(ready)} waiting`}`,
+  );
   return {
     ...BLANK,
     headline: total > 0 ? `${plural(total, "queue")} match ${search}` : `No queue has ${search} in its name`,
@@ -88,7 +102,11 @@ async function queue(db: Db, search: string, publicUrl: string): Promise<Card> {
 
 /** Slack escapes these three, and makes a link of a name that looks like a host, as in `<http://orders.eu|orders.eu>`. */
 const asTyped = (text: string): string =>
-  text.replace(/<[^<>|]*\|([^<>]*)>/g, "$1").replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+  text
+    .replace(/<[^<>|]*\|([^<>]*)>/g, "$1")
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
 
 export async function answerCommand(db: Db, text: string, publicUrl: string): Promise<Card> {
   const [, word = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(asTyped(text).trim()) ?? [];

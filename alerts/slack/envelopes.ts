@@ -28,7 +28,10 @@ const commandShape = z.object({ text: z.string() });
 
 const NOT_SAVED: Reply = { to: "user", text: "Thump cannot reach its store, so nothing was changed. Try again in a moment." };
 
-async function onClick({ user, container, actions: [action] }: z.output<typeof clickShape>, { db, settings, log }: SlackContext): Promise<void> {
+async function onClick(
+  { user, container, actions: [action] }: z.output<typeof clickShape>,
+  { db, settings, log }: SlackContext,
+): Promise<void> {
   const click = {
     id: `${user.id} ${action.action_id} ${action.value} ${action.action_ts}`,
     button: action.action_id,
@@ -40,8 +43,14 @@ async function onClick({ user, container, actions: [action] }: z.output<typeof c
     return NOT_SAVED;
   });
   if (!reply) return;
-  const [method, place] = reply.to === "thread" ? ["chat.postMessage", { thread_ts: container.message_ts }] : ["chat.postEphemeral", { user: user.id }];
-  await callSlack(method, { ...slackLine(reply.text), channel: container.channel_id, ...place }, settings, AbortSignal.timeout(DEADLINE_MS));
+  const [method, place] =
+    reply.to === "thread" ? ["chat.postMessage", { thread_ts: container.message_ts }] : ["chat.postEphemeral", { user: user.id }];
+  await callSlack(
+    method,
+    { ...slackLine(reply.text), channel: container.channel_id, ...place },
+    settings,
+    AbortSignal.timeout(DEADLINE_MS),
+  );
 }
 
 const answerTo = (text: string, { db, publicUrl }: SlackContext): Promise<object> =>
@@ -55,5 +64,6 @@ export async function onEnvelope({ type, body, ack }: Envelope, context: SlackCo
   const command = type === "slash_commands" ? commandShape.safeParse(body).data : undefined;
   const click = type === "interactive" ? clickShape.safeParse(body).data : undefined;
   const results = await Promise.allSettled([command ? answerTo(command.text, context).then(ack) : ack(), click && onClick(click, context)]);
-  for (const result of results) if (result.status === "rejected") context.log.warn(`Could not answer in Slack: ${(result.reason as Error).message}`);
+  for (const result of results)
+    if (result.status === "rejected") context.log.warn(`Could not answer in Slack: ${(result.reason as Error).message}`);
 }

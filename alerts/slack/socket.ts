@@ -29,7 +29,15 @@ async function newClient({ apiUrl, appToken }: SocketOptions): Promise<SocketMod
   const [{ SocketModeClient, LogLevel }, { EnvHttpProxyAgent }] = await Promise.all([import("@slack/socket-mode"), import("undici")]);
   const nothing = () => {};
   // Its lines can hold the socket's address, which is a secret.
-  const logger: SlackLogger = { debug: nothing, info: nothing, warn: nothing, error: nothing, setLevel: nothing, setName: nothing, getLevel: () => LogLevel.ERROR };
+  const logger: SlackLogger = {
+    debug: nothing,
+    info: nothing,
+    warn: nothing,
+    error: nothing,
+    setLevel: nothing,
+    setName: nothing,
+    getLevel: () => LogLevel.ERROR,
+  };
   return new SocketModeClient({
     appToken,
     logger,
@@ -40,7 +48,8 @@ async function newClient({ apiUrl, appToken }: SocketOptions): Promise<SocketMod
 }
 
 /** Slack's word for a refusal, such as `invalid_auth`. */
-const reasonOf = (error: unknown): string => /^[a-z_]{1,60}$/.exec((error as { data?: { error?: string } })?.data?.error ?? "")?.[0] ?? "no connection";
+const reasonOf = (error: unknown): string =>
+  /^[a-z_]{1,60}$/.exec((error as { data?: { error?: string } })?.data?.error ?? "")?.[0] ?? "no connection";
 
 /** Connects, and resolves once the connection has ended. Rejects if it could not be made. */
 async function connectOnce(options: SocketOptions, signal: AbortSignal, onConnected: () => void): Promise<void> {
@@ -71,7 +80,9 @@ export function listenToSlack(options: SocketOptions, signal: AbortSignal): void
       await connectOnce(options, signal, () => {
         pauseMs = FIRST_PAUSE_MS;
         report("info", "Taking clicks and commands from Slack.");
-      }).catch((error: unknown) => report("warn", `Cannot take clicks and commands from Slack (${reasonOf(error)}). Alerts are not affected.`));
+      }).catch((error: unknown) =>
+        report("warn", `Cannot take clicks and commands from Slack (${reasonOf(error)}). Alerts are not affected.`),
+      );
       await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -22,7 +22,13 @@ interface Listener {
   start(signal: AbortSignal): void;
 }
 
-async function pollPagerDuty(lease: Lease, name: string, settings: PagerDutySettings, { log }: Context, signal: AbortSignal): Promise<void> {
+async function pollPagerDuty(
+  lease: Lease,
+  name: string,
+  settings: PagerDutySettings,
+  { log }: Context,
+  signal: AbortSignal,
+): Promise<void> {
   let logged = "";
   for (let round = 0; !signal.aborted; round++) {
     let seconds = ROUND_SECONDS;
@@ -31,7 +37,8 @@ async function pollPagerDuty(lease: Lease, name: string, settings: PagerDutySett
       logged = "";
     } catch (error) {
       const { message, fault, retryAfterSeconds = 0 } = error as DeliveryError;
-      if (message !== logged && !signal.aborted) log.warn({ receiver: name }, `Cannot read acknowledgements from ${name}: ${(logged = message)}`);
+      if (message !== logged && !signal.aborted)
+        log.warn({ receiver: name }, `Cannot read acknowledgements from ${name}: ${(logged = message)}`);
       seconds = Math.min(AFTER_REFUSAL_SECONDS, Math.max(seconds, fault === "settings" ? Infinity : retryAfterSeconds));
     }
     await sleep(seconds * 1000, undefined, { signal }).catch(() => undefined);
@@ -51,7 +58,15 @@ function listenerOf({ kind, name, settings: given }: ReceiverConfig, lease: Leas
   return {
     key: JSON.stringify([apiUrl, appToken, token]),
     start: (signal) =>
-      listenToSlack({ apiUrl, appToken, log, onEnvelope: (envelope) => void onEnvelope(envelope, { db: lease.db, settings, log, publicUrl: linkBase(config()) }) }, signal),
+      listenToSlack(
+        {
+          apiUrl,
+          appToken,
+          log,
+          onEnvelope: (envelope) => void onEnvelope(envelope, { db: lease.db, settings, log, publicUrl: linkBase(config()) }),
+        },
+        signal,
+      ),
   };
 }
 

@@ -7,7 +7,9 @@ const plain = (most: number) => z.strictObject({ type: z.literal("plain_text"), 
 const anyText = (most: number) =>
   z.union([plain(most), z.strictObject({ type: z.literal("mrkdwn"), text: text(most), verbatim: z.boolean() })]);
 
-const slackMessage = z.object({
+const slackButton = z.object({ type: z.literal("button"), action_id: text(255), value: text(2000), text: z.object({ text: text(75) }) });
+
+export const slackMessage = z.object({
   text: text(4000),
   blocks: z
     .array(
@@ -15,6 +17,8 @@ const slackMessage = z.object({
         z.strictObject({ type: z.literal("header"), block_id: text(255).optional(), text: plain(150) }),
         z.strictObject({ type: z.literal("section"), text: anyText(3000) }),
         z.strictObject({ type: z.literal("section"), fields: z.array(anyText(2000)).min(1).max(10) }),
+        z.strictObject({ type: z.literal("actions"), elements: z.array(slackButton).min(1).max(25) }),
+        z.strictObject({ type: z.literal("image"), slack_file: z.strictObject({ id: z.string() }), alt_text: text(2000) }),
         z.strictObject({ type: z.literal("context"), elements: z.array(anyText(3000)).min(1).max(10) }),
       ]),
     )

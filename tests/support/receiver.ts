@@ -8,6 +8,7 @@ export interface Received {
   method: string;
   url: string;
   headers: IncomingHttpHeaders;
+  bytes: Buffer;
   text: string;
   /** The body, parsed from JSON or from a form. */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -27,11 +28,13 @@ export async function startReceiver(behaviour: Behaviour = () => OK) {
   const server = createServer(async (incoming, response) => {
     const chunks = await incoming.toArray().catch(() => null);
     if (!chunks) return;
-    const text = Buffer.concat(chunks).toString();
+    const bytes = Buffer.concat(chunks);
+    const text = bytes.toString();
     const { method = "", url = "", headers } = incoming;
     const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
-    const json = isForm ? Object.fromEntries(new URLSearchParams(text)) : text ? JSON.parse(text) : undefined;
-    const request: Received = { at: Date.now(), method, url, headers, text, json };
+    const isFile = headers["content-type"] === "application/octet-stream";
+    const json = isForm ? Object.fromEntries(new URLSearchParams(text)) : text && !isFile ? JSON.parse(text) : undefined;
+    const request: Received = { at: Date.now(), method, url, headers, bytes, text, json };
     requests.push(request);
     const reply = (request.reply = await receiver.behaviour(request));
     if (reply === "reset") incoming.socket.resetAndDestroy();

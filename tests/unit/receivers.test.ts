@@ -71,7 +71,7 @@ describe.each(KINDS)("%s", (kind) => {
       "https://thump.example.com/queue?cluster=prod&vhost=%2F&name=orders",
       "https://thump.example.com/incidents/i1",
       "https://wiki.example.com/orders",
-      "https://thump.example.com/silences/new?cluster=prod&vhost=%2F&queue=orders&rule=no-consumers",
+      "https://thump.example.com/silences/new?cluster=prod&vhost=%2F&queue=orders",
     ])
       expect(body).toContain(part);
   });

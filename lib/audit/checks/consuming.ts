@@ -10,14 +10,14 @@ export const autoAck: Check = {
   why: "The broker forgets a message as it sends it, so a consumer that crashes loses all that it had received.",
   fix: "Consume with manual acks and a prefetch, and ack once the work is done.",
   needs: ["consumers"],
-  find: eachQueue(({ queue, subscriptions, getPerSecond, outPerSecond, ackPerSecond }) => {
+  find: eachQueue(({ queue, subscriptions, getPerSecond, finishedPerSecond, ackPerSecond }) => {
     // A stream keeps what was read.
     if (queue.type === "stream") return null;
     const careless = subscriptions.filter(({ consumer }) => !consumer.manualAck);
     if (careless.length > 0) return someOf(careless, subscriptions);
     const { getNoAck, get } = queue.counters;
     // The counters last as long as the queue, so once a client has asked for acks only the present rates tell.
-    const goesOn = getPerSecond && (!get || (outPerSecond ?? 0) > (ackPerSecond ?? 0));
+    const goesOn = getPerSecond && (!get || (finishedPerSecond ?? 0) > (ackPerSecond ?? 0));
     return getNoAck && goesOn ? `basic.get has taken ${plural(getNoAck, "message")} without acks.` : null;
   }),
 };

@@ -20,7 +20,9 @@ export const readAcknowledgements = (db: Db, incident: string): Promise<Acknowle
 export const unacknowledgedIncidents = (db: Db): Promise<Pick<Tables["incidents"], "id" | "severity" | "opened_at">[]> =>
   db
     .selectFrom("incidents")
-    .leftJoin("acknowledgements", (join) => join.onRef("incident_id", "=", "id").onRef("acknowledgements.severity", "=", "incidents.severity"))
+    .leftJoin("acknowledgements", (join) =>
+      join.onRef("incident_id", "=", "id").onRef("acknowledgements.severity", "=", "incidents.severity"),
+    )
     .select(["id", "incidents.severity", "opened_at"])
     .where("ended_at", "is", null)
     .where("incident_id", "is", null)
