@@ -19,7 +19,7 @@ const options = {
   target: "node20",
   logLevel: "warning",
 };
-await build({ ...options, entryPoints: ["cli/thump.ts", "cli/commands/*.ts"] });
+await build({ ...options, entryPoints: ["cli/thump.ts", "cli/chart-thread.ts", "cli/commands/*.ts"] });
 // Someone waits for this thread to start, and shared chunks would have it load much that it does not use.
 await build({ ...options, entryPoints: ["cli/what-if-thread.ts"] });
 await import("./write-notices.js");

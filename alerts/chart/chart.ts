@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { isNews } from "@/alerts/delivery/merge";
 import { type Chart, DeliveryError } from "@/alerts/receivers/receiver";
 import type { Message } from "@/lib/engine/notify/message";
+import { aboutQueue, listChanges } from "@/lib/store/changes";
 import type { Db } from "@/lib/store/db";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { readSeries } from "@/lib/store/series/read";
@@ -11,12 +12,14 @@ import { chartSvg } from "./svg";
 /** The least that is shown of the time before the onset. */
 const BEFORE_MS = 10 * 60_000;
 const POINTS = 240;
+const MOST_CHANGES = 4;
 
 async function draw(db: Db, queue: QueueRef, onset: number): Promise<Buffer | null> {
   const to = Date.now();
   const from = onset - Math.max(BEFORE_MS, (to - onset) / 2);
   const series = await readSeries(db, queue, from, to, POINTS);
-  const svg = chartSvg(series, [{ at: onset, label: "Onset" }]);
+  const changes = await listChanges(db, { cluster: queue.cluster, from, to, about: await aboutQueue(db, queue), limit: MOST_CHANGES });
+  const svg = chartSvg(series, [{ at: onset, label: "Onset" }, ...changes.map(({ at, text }) => ({ at, label: text }))]);
   return svg === null ? null : toPng(svg);
 }
 

@@ -1,23 +1,26 @@
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
+/** Drawing is all computing, so charts take turns in a thread, where they hold up no poll or message. Its memory goes when it ends. */
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
 
-const fileOf = (path: string): Promise<Buffer> => readFile(createRequire(import.meta.url).resolve(path));
+/** The build puts this file's code one folder below the thread's. */
+const THREAD = new URL("../chart-thread.js", import.meta.url);
+const DEADLINE_MS = 30_000;
 
-async function loadRenderer() {
-  const { Resvg, initWasm } = await import("@resvg/resvg-wasm");
-  await initWasm(fileOf("@resvg/resvg-wasm/index_bg.wasm"));
-  return { Resvg, font: await fileOf("@fontsource-variable/inter/files/inter-latin-wght-normal.woff2") };
+let turns: Promise<unknown> = Promise.resolve();
+
+async function draw(svg: string): Promise<Buffer> {
+  const thread = new Worker(THREAD, { workerData: svg, execArgv: [] });
+  try {
+    const drawn = once(thread, "message", { signal: AbortSignal.timeout(DEADLINE_MS) });
+    thread.unref();
+    return Buffer.from(((await drawn) as [Uint8Array])[0]);
+  } finally {
+    await thread.terminate();
+  }
 }
 
-/** Loaded with the first chart, so that a worker that draws none does not pay for it. */
-let renderer: ReturnType<typeof loadRenderer> | undefined;
-
-export async function toPng(svg: string): Promise<Buffer> {
-  const { Resvg, font } = await (renderer ??= loadRenderer());
-  const drawing = new Resvg(svg, { font: { fontBuffers: [font] }, fitTo: { mode: "zoom", value: 1.5 }, background: "white" });
-  const image = drawing.render();
-  const png = Buffer.from(image.asPng());
-  image.free();
-  drawing.free();
+export function toPng(svg: string): Promise<Buffer> {
+  const png = turns.then(() => draw(svg));
+  turns = png.catch(() => undefined);
   return png;
 }

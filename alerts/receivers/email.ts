@@ -12,7 +12,7 @@ import { type Chart, DeliveryError, defineReceiver } from "./receiver";
 
 const LONGEST_SUBJECT = 400;
 /** A mail cannot be edited, so its chart is drawn first, and left out if that takes longer than this. */
-const CHART_WAIT_MS = 1000;
+const CHART_WAIT_MS = 2000;
 
 const address = z
   .string()

@@ -36,7 +36,7 @@ export function labelled(report: Report, alert: ReportedAlert, publicUrl: string
     ended: alert.ended?.how ?? null,
     runbook_url: alert.runbook,
     incident_url: !report.notice && publicUrl + incidentPath(report.incident),
-    silence_url: !report.notice && silenceUrl({ ...report, alerts: [alert] }, alert, publicUrl),
+    silence_url: !report.notice && silenceUrl([alert], publicUrl),
   });
   return {
     labels: labelsOf(alert, report.formerCluster),

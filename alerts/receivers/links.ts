@@ -18,7 +18,7 @@ export function pageOf({ incident, notice }: Report, { subject }: ReportedAlert,
   return publicUrl + (subject.kind === "queue" ? queuePath({ ...subject, vhost: subject.vhost ?? "/" }) : incidentPath(incident));
 }
 
-export const silenceUrl = (alert: ReportedAlert, publicUrl: string): string => publicUrl + silenceFormPath(globsToSilence(alert));
+export const silenceUrl = (alerts: Report["alerts"], publicUrl: string): string => publicUrl + silenceFormPath(globsToSilence(alerts));
 
 export function linksOf(report: Report, publicUrl: string): Link[] {
   if (report.notice) return [dashboardLink(publicUrl)];
@@ -29,7 +29,7 @@ export function linksOf(report: Report, publicUrl: string): Link[] {
     lead.subject.kind === "queue" && report.ended?.how !== "deleted" && { label: "Queue", url: pageOf(report, lead, publicUrl) },
     { label: open && !report.acknowledgedBy ? "Acknowledge" : "Incident", url: publicUrl + incidentPath(report.incident) },
     open && runbook && URL.canParse(runbook) && { label: "Runbook", url: new URL(runbook).href },
-    open && { label: "Silence", url: silenceUrl(lead, publicUrl) },
+    open && { label: "Silence", url: silenceUrl(report.alerts, publicUrl) },
   ].flatMap((link) => link || []);
 }
 

@@ -1,6 +1,8 @@
 /** What each button does. Any of them can be repeated with no further effect, so a click that Slack sends twice acts once. */
 import { hash } from "node:crypto";
 import type { ButtonId } from "@/alerts/receivers/slack-buttons";
+import { Forbidden, checkIncident, permittedMatch } from "@/lib/access/permissions";
+import type { Rights } from "@/lib/access/rights";
 import type { Incident } from "@/lib/engine/incidents/incident";
 import { storyOf } from "@/lib/engine/incidents/story";
 import { globsToSilence, matchOf } from "@/lib/engine/notify/silence-match";
@@ -16,6 +18,7 @@ export interface Click {
   button: ButtonId;
   incident: string;
   user: { id: string; name: string };
+  rights: Rights;
 }
 
 /** Said in the message's thread, or only to whoever clicked. */
@@ -42,12 +45,11 @@ const acknowledgeIt: Action = async (db, { id }, { user }) => {
 /** With no `seconds`, until the incident ends. */
 const silenceIt =
   (seconds?: number): Action =>
-  async (db, incident, { id, user }) => {
+  async (db, incident, { id, user, rights }) => {
     const now = Date.now();
-    const lead = incident.alerts.find(({ subject }) => subject.kind !== "queue") ?? incident.alerts[0];
     const silence = {
       id: hash("sha256", id).slice(0, 12),
-      match: matchOf(globsToSilence(lead)),
+      match: await permittedMatch(db, rights, matchOf(globsToSilence(incident.alerts))),
       author: user.name,
       reason: REASON,
       startsAt: now,
@@ -69,5 +71,12 @@ const ACTIONS: Record<ButtonId, Action> = {
 /** Every change that is made from Slack goes through here. */
 export async function actOnClick(db: Db, click: Click): Promise<Reply> {
   const incident = await readIncident(db, click.incident);
-  return incident && !incident.ended ? ACTIONS[click.button](db, incident, click) : ENDED;
+  if (!incident || incident.ended) return ENDED;
+  try {
+    await checkIncident(db, click.rights, incident.id);
+    return await ACTIONS[click.button](db, incident, click);
+  } catch (error) {
+    if (error instanceof Forbidden) return { to: "user", text: error.message };
+    throw error;
+  }
 }

@@ -6,6 +6,8 @@ import { callSlack } from "@/alerts/receivers/slack-api";
 import { slackBody, slackLine } from "@/alerts/receivers/slack-blocks";
 import type { SlackBotSettings } from "@/alerts/receivers/slack-bot";
 import { BUTTON_IDS } from "@/alerts/receivers/slack-buttons";
+import { slackRights } from "@/lib/access/rights";
+import type { Policy } from "@/lib/config/policy";
 import type { Db } from "@/lib/store/db";
 import { type Reply, actOnClick } from "./actions";
 import { answerCommand } from "./commands";
@@ -14,6 +16,7 @@ import type { Envelope } from "./socket";
 export interface SlackContext {
   db: Db;
   settings: SlackBotSettings;
+  policy: Policy;
   publicUrl: string;
   log: Logger;
 }
@@ -30,13 +33,14 @@ const NOT_SAVED: Reply = { to: "user", text: "Thump cannot reach its store, so n
 
 async function onClick(
   { user, container, actions: [action] }: z.output<typeof clickShape>,
-  { db, settings, log }: SlackContext,
+  { db, settings, policy, log }: SlackContext,
 ): Promise<void> {
   const click = {
     id: `${user.id} ${action.action_id} ${action.value} ${action.action_ts}`,
     button: action.action_id,
     incident: action.value,
     user: { id: user.id, name: user.name || user.username || user.id },
+    rights: slackRights(policy.access ?? [], user.id),
   };
   const reply = await actOnClick(db, click).catch((error: Error) => {
     log.warn(`Could not save a click from Slack: ${error.message}`);

@@ -63,7 +63,8 @@ function listenerOf({ kind, name, settings: given }: ReceiverConfig, lease: Leas
           apiUrl,
           appToken,
           log,
-          onEnvelope: (envelope) => void onEnvelope(envelope, { db: lease.db, settings, log, publicUrl: linkBase(config()) }),
+          onEnvelope: (envelope) =>
+            void onEnvelope(envelope, { db: lease.db, settings, log, policy: config().policy, publicUrl: linkBase(config()) }),
         },
         signal,
       ),

@@ -24,7 +24,8 @@ async function start({ onTestFinished }: TestContext, { receivers = [] as object
   const worker = await startThump({ config });
   onTestFinished(async () => void (await Promise.all([worker, api, slack].map((part) => part.stop()))));
   const db = await worker.db();
-  const depths = async () => (await readSeries(db, { cluster: "prod", vhost: "/", name: QUEUE }, Date.now() - 60_000, Date.now(), 100)).ready;
+  const depths = async () =>
+    (await readSeries(db, { cluster: "prod", vhost: "/", name: QUEUE }, Date.now() - 60_000, Date.now(), 100)).ready;
   // A chart needs a few points.
   await until(async () => expect((await depths()).filter((depth) => depth !== null).length).toBeGreaterThan(2));
   await slack.connected();
@@ -86,6 +87,16 @@ describe.concurrent("Slack", () => {
     await until(async () => expect(await currentSilences(db, Date.now())).toMatchObject([{ author: "ann" }]));
     expect(slack.posts.filter(({ text }) => text.includes("Silenced by"))).toHaveLength(2);
     expect(slack.posts.map(({ text }) => text).join()).not.toContain("<!here>");
+  });
+
+  test("with roles, only a responder's click counts", async (context) => {
+    const { slack, db, raise } = await start(context, { access: [{ slack_user: "UANN", role: "admin" }] } as object);
+    const post = await raise();
+    for (const label of ["Acknowledge", "Silence 1 h"]) await slack.deliver(slack.click(post, label, "bob"));
+    await until(() => expect(slack.ephemeral).toMatchObject([{ user: "UBOB" }, { user: "UBOB" }]));
+    expect([await openAcknowledgements(db), await currentSilences(db, Date.now())]).toEqual([[], []]);
+    await slack.deliver(slack.click(post, "Acknowledge", "ann"));
+    await until(async () => expect(await openAcknowledgements(db)).toMatchObject([{ author: "ann" }]));
   });
 
   test("a failed upload, dropped sockets and a refusal to reconnect lose nothing", async (context) => {

@@ -73,7 +73,7 @@ test("a digest of acknowledgements does not read as a page, and links to the inc
 });
 
 test.each(["orders", "a, b", " padded ", "*.{x,y}[1]", "back\\slash"])("silencing %j covers its every rule, and no other queue", (name) => {
-  const match = matchOf(globsToSilence(alertOn(name)));
+  const match = matchOf(globsToSilence([alertOn(name)]));
   expect(alertMatches(match, alertOn(name, { rule: "oldest-age" }))).toBe(true);
   expect(["a", "b", "padded", "q.x1"].filter((other) => matchesAny(match.queue, other))).toEqual([]);
 });
@@ -85,4 +85,10 @@ test.each([
   ["  ", []],
 ])("the field %j holds %j", (typed, globs) => {
   expect(globsIn(typed)).toEqual(globs);
+});
+
+test("silencing an incident covers its team's other queues in it, and a lost node's by its rule", () => {
+  const [orders, refunds, theirs] = [alertOn("orders"), alertOn("refunds"), alertOn("mail", { team: "other" })];
+  expect(matchOf(globsToSilence([orders, refunds, theirs])).queue).toEqual(["orders", "refunds"]);
+  expect(globsToSilence([alertOn("rabbit@a", { kind: "node" }), orders])).toEqual({ cluster: "prod", rule: "node-down" });
 });

@@ -21,7 +21,7 @@ test("incidents are found by team, service, vhost, rule and words", async () => 
     alertOn("Übersicht", { team: "shop-2", rule: "depth" }),
     alertOn('say "shop"'),
   );
-  const found = async (query) => (await listIncidents(store.db, query)).items.map(({ id }) => id);
+  const found = async (having) => (await listIncidents(store.db, { having })).items.map(({ id }) => id);
   const queries = [
     { team: "shop" },
     { service: "checkout" },
@@ -36,7 +36,10 @@ test("incidents are found by team, service, vhost, rule and words", async () => 
   const results = [];
   for (const query of queries) results.push(await found(query));
   expect(results).toEqual([["i1"], ["i1"], ["i2", "i3"], ["i2"], ["i1"], ["i2"], ["i3"], [], []]);
-  expect(await listIncidents(store.db, { search: "trouble", limit: 1, offset: 1 })).toMatchObject({ total: 3, items: [{ id: "i2" }] });
+  expect(await listIncidents(store.db, { having: { search: "trouble" }, limit: 1, offset: 1 })).toMatchObject({
+    total: 3,
+    items: [{ id: "i2" }],
+  });
 });
 
 test("a later acknowledgement is kept as a note, and a repeated one once", async () => {

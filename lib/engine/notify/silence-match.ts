@@ -2,16 +2,28 @@ import type { AlertMatch } from "@/lib/config/delivery";
 import { escapeGlob } from "@/lib/config/glob";
 import type { Alert } from "@/lib/engine/incidents/incident";
 
-/** As globs, one for each key. The silence form takes a comma as a separator and drops outer spaces, so those are escaped too. */
+/** As they are typed in the silence form: commas separate globs and outer spaces are dropped, so in a name those are escaped. */
 export type SilenceGlobs = Partial<Record<"cluster" | "vhost" | "queue" | "rule", string>>;
+
+type Alerted = Pick<Alert, "rule" | "subject" | "team" | "ended">;
 
 const exactly = (name: string): string => escapeGlob(name).replace(/,|^\s|\s$/g, "\\$&");
 
-/** A queue is silenced whole, or its next symptom would page. Anything else is silenced by its rule. */
-export function globsToSilence({ rule, subject: { kind, cluster, vhost, name } }: Pick<Alert, "rule" | "subject">): SilenceGlobs {
-  return kind === "queue"
-    ? { cluster: exactly(cluster), vhost: exactly(vhost ?? "/"), queue: exactly(name) }
-    : { cluster: exactly(cluster), rule };
+/** A link must stay short enough for a chat message. */
+const MOST_QUEUES = 8;
+
+/**
+ * What silences these alerts, likeliest cause first. A queue is silenced whole, or its next symptom would page, and so are the others
+ * of its team and vhost. A cause that is on no queue is silenced by its rule, which covers the symptoms that it led to.
+ */
+export function globsToSilence(alerts: readonly [Alerted, ...Alerted[]]): SilenceGlobs {
+  const [{ subject, team }] = alerts;
+  const cluster = exactly(subject.cluster);
+  const cause = alerts.find((alert) => alert.subject.kind !== "queue" && !alert.ended);
+  if (cause || subject.kind !== "queue") return { cluster, rule: (cause ?? alerts[0]).rule };
+  const alike = alerts.filter((alert) => alert.subject.kind === "queue" && alert.subject.vhost === subject.vhost && alert.team === team);
+  const names = [...new Set(alike.map((alert) => exactly(alert.subject.name)))].slice(0, MOST_QUEUES);
+  return { cluster, vhost: exactly(subject.vhost ?? "/"), queue: names.join(", ") };
 }
 
 /** Splits what was typed in a field at its commas, except those that are escaped or in braces or brackets. */

@@ -8,8 +8,9 @@ export type IncidentFacet = (typeof INCIDENT_FACETS)[number];
 /** One alert must fit all that is given. Each word of `search` must be in its name, rule or diagnosis, in any letter case. */
 export type IncidentSearch = Partial<Record<IncidentFacet | "search", string>>;
 
-export const valuesOf = (alert: Alert & { services?: string[] }, facet: IncidentFacet): string[] =>
-  [{ team: alert.team, service: alert.services, vhost: alert.subject.vhost, rule: alert.rule }[facet] ?? []].flat();
+export function valuesOf({ team, services, subject, rule }: Alert, facet: IncidentFacet): string[] {
+  return [{ team, service: services, vhost: subject.vhost, rule }[facet] ?? []].flat();
+}
 
 const wordsOf = ({ search }: IncidentSearch): string[] => search?.toLowerCase().match(/\S+/g) ?? [];
 

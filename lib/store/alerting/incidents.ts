@@ -7,13 +7,14 @@ import { type QueueRef, queueId, serviceId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
 import { type IncidentSearch, fitsSearch, isSearch, roughConditions } from "./incident-search";
 
-export interface IncidentQuery extends IncidentSearch {
+export interface IncidentQuery {
   status?: "open" | "ended";
   cluster?: string;
   /** Those with an alert on this queue. */
   queue?: QueueRef;
   /** Those with an alert on this service, or on a queue that it consumed. */
   service?: Omit<QueueRef, "vhost">;
+  having?: IncidentSearch;
   /** Those that were open at some time from `from` to `to`. */
   from?: number;
   to?: number;
@@ -34,7 +35,7 @@ function matching(db: Db, { status, cluster, queue, service, from, to }: Inciden
 
 /** Newest first; with `status: "open"`, critical ones before the rest. */
 export function listIncidents(db: Db, query: IncidentQuery): Promise<{ total: number; items: Incident[] }> {
-  const { limit, offset = 0 } = query;
+  const { limit, offset = 0, having = {} } = query;
   const parsed = (rows: { incident: string }[]) => rows.map((row) => JSON.parse(row.incident) as Incident);
   return readTogether(db, async (trx) => {
     const inOrder = matching(trx, query)
@@ -42,9 +43,9 @@ export function listIncidents(db: Db, query: IncidentQuery): Promise<{ total: nu
       .$if(query.status === "open", (open) => open.orderBy("severity"))
       .orderBy("opened_at", "desc")
       .orderBy("id");
-    if (isSearch(query)) {
-      const candidates = await inOrder.where((row) => row.and(roughConditions(query))).execute();
-      const found = parsed(candidates).filter((incident) => fitsSearch(incident, query));
+    if (isSearch(having)) {
+      const candidates = await inOrder.where((row) => row.and(roughConditions(having))).execute();
+      const found = parsed(candidates).filter((incident) => fitsSearch(incident, having));
       return { total: found.length, items: found.slice(offset, offset + (limit ?? Infinity)) };
     }
     const { total } = await matching(trx, query)

@@ -24,13 +24,13 @@ const parameters = z
   .refine(({ cluster, vhost, queue }) => !queue || (cluster && vhost), "To narrow to a queue, give all of cluster, vhost and queue.");
 
 export const GET = guarded(async ({ request }): Promise<IncidentList> => {
-  const { status, vhost, queue: name, ...query } = readQuery(request, parameters);
+  const { status, vhost, queue: name, team, service, rule, search, ...query } = readQuery(request, parameters);
   const queue = query.cluster && vhost && name ? { cluster: query.cluster, vhost, name } : undefined;
   const db = await store();
   const { total, items } = await listIncidents(db, {
     ...query,
     queue,
-    vhost: queue ? undefined : vhost,
+    having: { team, service, rule, search, vhost: queue ? undefined : vhost },
     status: status === "all" ? undefined : status,
   });
   return { total, items: await itemsOf(db, items, MOST_ALERTS, ({ subject }) => subject.name === name && subject.vhost === vhost) };
