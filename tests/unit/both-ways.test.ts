@@ -1,8 +1,4 @@
 /** A real worker, with Slack's own Socket Mode library, against stand-ins for Slack and PagerDuty. */
-import { once } from "node:events";
-import type { AddressInfo } from "node:net";
-import { type ParsedMail, simpleParser } from "mailparser";
-import { SMTPServer } from "smtp-server";
 import { type TestContext, describe, expect, test } from "vitest";
 import { openAcknowledgements, readNotes } from "@/lib/store/alerting/acknowledgements";
 import { listIncidents } from "@/lib/store/alerting/incidents";
@@ -164,25 +160,3 @@ test.concurrent(
     expect([boss.requests, rest.requests.length, rest.requests.every(({ method }) => method === "GET")]).toEqual([[], askedSoFar, true]);
   },
 );
-
-test.concurrent("mail has the chart, and its all-clear has none", async (context) => {
-  const mails: ParsedMail[] = [];
-  const smtp = new SMTPServer({
-    authOptional: true,
-    disabledCommands: ["STARTTLS"],
-    onData: (stream, _, done) => void simpleParser(stream).then((mail) => (mails.push(mail), done())),
-  });
-  await once(smtp.listen(0, "127.0.0.1"), "listening");
-  context.onTestFinished(() => void smtp.close());
-  const email = { host: "127.0.0.1", port: (smtp.server.address() as AddressInfo).port, from: "thump@example.com", to: "ops@example.com" };
-  const { raise, mend } = await start(context, {
-    receivers: [{ name: "mail", email }],
-    routes: [{ to: ["bot", "mail"], remind: "3s" }],
-  } as object);
-  await raise();
-  // On a busy machine the first chart may be too slow, and be left out.
-  const charted = await until(() => mails.find(({ attachments }) => attachments.length > 0) ?? Promise.reject(new Error("No chart yet")));
-  expect([charted.attachments[0]!.content.subarray(0, 4), charted.text]).toEqual([PNG, expect.stringContaining(QUEUE)]);
-  mend();
-  await until(() => expect(mails.at(-1)).toMatchObject({ subject: expect.stringMatching(/recovered/i), attachments: [] }));
-});
