@@ -94,7 +94,7 @@ export class Orphans {
     );
     for (const { page, severity } of pages) {
       const entry = this.outbox.entryFor(pager, page);
-      if (entry.delivered || entry.pending.length > 0) continue;
+      if (entry.delivered) continue;
       entry.delivered = placeholder(this.outbox.cluster, severity, now);
       this.outbox.touch(entry);
       this.ages.set(entry, GRACE_MS);

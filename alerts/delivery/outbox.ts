@@ -117,7 +117,9 @@ export class Outbox {
     const { ended } = pending.report;
     if (outcome.status === "sent") {
       Object.assign(entry, { delivered: ended ? null : pending.report, thread: ended ? null : (outcome.thread ?? entry.thread) });
-      this.note(entry, { ...pending, bundleSize: outcome.bundleSize }, "sent", now);
+      const { messageId, bundleSize } = outcome;
+      if (messageId !== pending.messageId) this.note(entry, pending, "superseded", now);
+      this.note(entry, { ...pending, messageId, bundleSize }, "sent", now);
       entry.pending.shift();
     } else if (outcome.status === "rejected") {
       this.note(entry, pending, "rejected", now, outcome.error);
@@ -203,7 +205,7 @@ export class Outbox {
 }
 
 export type Outcome =
-  | { status: "sent"; thread?: string; bundleSize: number }
+  | { status: "sent"; thread?: string; messageId: string; bundleSize: number }
   | { status: "rejected"; error: string }
   | { status: "failed"; maybeSent: boolean };
 

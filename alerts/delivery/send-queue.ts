@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { DeliveryError } from "@/alerts/receivers/receiver";
 import type { Capabilities } from "@/lib/config/policy";
 import type { Message, Report } from "@/lib/engine/notify/message";
@@ -102,15 +103,18 @@ export class SendQueue {
     const { name, capabilities } = this.recipient;
     const reports = bundle.map((item) => outbox.startSending(item.entry, item.pending, capabilities)) as Message["reports"];
     const threaded = capabilities.people && capabilities.updates && bundle.length === 1;
+    const ids = [...new Set(bundle.map((item) => item.pending.messageId))].sort();
+    // Several messages in one need an id of their own: a mailbox drops a message whose id it has seen.
+    const messageId = ids.length > 1 ? hash("sha256", ids.join()).slice(0, 24) : pending.messageId;
     return {
       outbox,
-      message: { id: pending.messageId, receiver: name, at: pending.at, reports },
+      message: { id: messageId, receiver: name, at: pending.at, reports },
       thread: threaded ? entry.thread : null,
       finish: (result, now, elapsedMs) => {
         const outcome: Outcome =
           "error" in result
             ? this.failed(bundle, result.error, elapsedMs)
-            : { status: "sent", thread: threaded ? result.thread : undefined, bundleSize: bundle.length };
+            : { status: "sent", thread: threaded ? result.thread : undefined, messageId, bundleSize: bundle.length };
         if (outcome.status === "sent") [this.failures, this.passingBy] = [0, false];
         this.pausedUntil = Math.max(this.pausedUntil, elapsedMs + this.spacingMs);
         for (const item of bundle) outbox.settle(item.entry, outcome, capabilities, now);

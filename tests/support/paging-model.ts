@@ -1,4 +1,4 @@
-/** The real engine, outbox and PagerDuty events on a virtual clock, through a seeded mix of everything that can go wrong. */
+/** The real notify stage, outbox and PagerDuty events on a virtual clock, through a seeded mix of everything that can go wrong. */
 import { Outbox, type Recipient } from "@/alerts/delivery/outbox";
 import { dropUnknown, endAllAt } from "@/alerts/delivery/removal";
 import { Resync } from "@/alerts/delivery/resync";
@@ -6,25 +6,22 @@ import { recipientOf } from "@/alerts/delivery/send";
 import { SendQueue } from "@/alerts/delivery/send-queue";
 import { pagerEvents } from "@/alerts/receivers/pagerduty";
 import { DeliveryError, type Fault } from "@/alerts/receivers/receiver";
+import type { Incident, IncidentEvent } from "@/lib/engine/incidents/incident";
+import { notify } from "@/lib/engine/notify/notify";
+import { subjectKey } from "@/lib/engine/rules/subject";
 import type { Silence } from "@/lib/engine/notify/silence";
-import { RULES } from "@/lib/engine/rules/registry";
 import { type EngineState, newState } from "@/lib/engine/state";
-import { step } from "@/lib/engine/step";
-import { ClusterModel } from "./cluster-model";
+import { alertOn } from "./notifier";
 import { configWith } from "./receiver-setup";
 import { seededRandom } from "./traffic/random";
 
 const [TROUBLE_SECONDS, SETTLING_SECONDS, POLL_SECONDS] = [420, 240, 5];
 const NAMES = Array.from({ length: 9 }, (_, index) => `q${index}`);
-const rules = {
-  ...Object.fromEntries(RULES.map(({ id }) => [id, "off"])),
-  depth: { warning: 100, critical: 1000, for: "0s", clear_for: "0s" },
-};
 
 /** Each key under two names: once with the default routes, and once with warnings too. */
 const CONFIGS = ["a", "b", "c"].map((key) => {
   const pagerduty = { routing_key: key.repeat(32) };
-  return [configWith({ pager: { pagerduty } }, { rules }), configWith({ renamed: { pagerduty } }, { rules, routes: [{ to: "renamed" }] })];
+  return [configWith({ pager: { pagerduty } }), configWith({ renamed: { pagerduty } }, { routes: [{ to: "renamed" }] })];
 });
 
 interface Saved {
@@ -33,12 +30,41 @@ interface Saved {
   unsure: boolean;
 }
 
+/** Stands in for the rules: 100 waiting is a warning at once, and 1,000 critical. Gives the incidents that have ended. */
+function judge(
+  { alertState, memory }: EngineState,
+  queues: { name: string; vhost: string; ready: number }[],
+  now: number,
+): IncidentEvent[] {
+  const events: IncidentEvent[] = [];
+  for (const { name, vhost, ready } of queues) {
+    const key = subjectKey({ kind: "queue", vhost, name });
+    Object.assign(memory.queueStates.queues, { [key]: { queue: { name, vhost } } });
+    let incident: Incident | undefined = alertState.incidents.find(({ alerts }) => alerts[0].subject.name === name);
+    if (!incident && ready > 0) {
+      const alert = { ...alertOn(name, { severity: "warning" }), since: now, firedAt: now };
+      incident = { id: `${name}-${now}`, cluster: "prod", severity: "warning", openedAt: now, ended: null, quiet: null, alerts: [alert] };
+      const fired = { incident: incident.id, severity: alert.severity, cause: "" };
+      alertState.active[key] = {
+        [alert.rule]: { subject: alert.subject, since: now, judgedAt: now, clearSince: null, alreadySo: false, fired },
+      };
+      alertState.incidents.push(incident);
+    }
+    if (incident && ready >= 1000) incident.severity = incident.alerts[0].severity = "critical";
+    if (!incident || ready > 0) continue;
+    incident.ended = incident.alerts[0].ended = { at: now, how: "recovered" };
+    events.push({ at: now, kind: "ended", incident });
+    delete alertState.active[key];
+  }
+  alertState.incidents = alertState.incidents.filter(({ ended }) => !ended);
+  return events;
+}
+
 /** Gives the first broken guarantee, or null. */
 export function playHistory(seed: number): string | null {
   const random = seededRandom(seed);
-  const cluster = new ClusterModel();
-  const queues = NAMES.map((name) => cluster.queue(name));
-  const startAt = cluster.snapshot().at;
+  const queues = NAMES.map((name) => ({ name, vhost: "/", ready: 0 }));
+  const startAt = Date.UTC(2030, 0, 7);
   let [second, key, config] = [0, 0, CONFIGS[0][random.pick([0, 1])]];
   const now = () => startAt + second * 1000;
   const silences: Silence[] = [];
@@ -92,7 +118,7 @@ export function playHistory(seed: number): string | null {
   }
 
   const some = () => queues.filter(() => random.chance(0.75));
-  const MISHAPS: [perMinute: number, happen: () => void][] = [
+  const EVENTS: [perMinute: number, happen: () => void][] = [
     [3, () => (random.pick(queues).ready = random.pick([0, 0, 100, 1000, 1000]))],
     [0.8, () => some().forEach((queue) => (queue.ready = 1000))],
     [0.2, () => some().forEach((queue) => (queue.ready = 100))],
@@ -127,8 +153,13 @@ export function playHistory(seed: number): string | null {
   ];
 
   function tick({ state, outbox, resync, pager }: NonNullable<typeof worker>) {
-    cluster.seconds = second;
-    const { messages } = step(state, cluster.snapshot(), { policy: config.policy, silences, acknowledgements: [] }, now());
+    const events = judge(state, queues, now());
+    const { incidents, notificationLog } = state.alertState;
+    const messages = notify(
+      notificationLog,
+      { cluster: "prod", incidents, events, policy: config.policy, silences, acknowledgements: [] },
+      now(),
+    );
     for (const message of messages) outbox.add(message, pager);
     resync.afterTick(state, true, [pager], now());
     worker!.ticked = true;
@@ -159,8 +190,8 @@ export function playHistory(seed: number): string | null {
     const open = [...pages.values()].filter(({ destination }) => !outOfReach.has(destination));
     for (const { name, ready } of queues) {
       const silenced = silences.some(({ match, endsAt }) => now() < endsAt && [name, "*"].includes(match.queue![0]));
-      if (ready! < 1000 || silenced) criticalSince.set(name, second);
-      if (ready! > 0) troubledAt.set(name, second);
+      if (ready < 1000 || silenced) criticalSince.set(name, second);
+      if (ready > 0) troubledAt.set(name, second);
       const isPaged = open.some((page) => page.critical && page.destination === worker?.pager.destination && page.queues.includes(name));
       if (!isPaged && second - Math.max(disturbedAt, criticalSince.get(name) ?? 0) >= 60)
         return `${name} was critical for a minute with no page`;
@@ -171,7 +202,7 @@ export function playHistory(seed: number): string | null {
 
   for (; second < TROUBLE_SECONDS + SETTLING_SECONDS || second - disturbedAt < SETTLING_SECONDS; second++) {
     if (second > POLL_SECONDS && second < TROUBLE_SECONDS)
-      for (const [perMinute, happen] of MISHAPS) if (random.chance(perMinute / 60)) happen();
+      for (const [perMinute, happen] of EVENTS) if (random.chance(perMinute / 60)) happen();
     if (second === TROUBLE_SECONDS) for (const queue of queues) [queue.ready, killMidSend] = [0, false];
     if (second >= deadUntil) worker ??= boot();
     if (worker && second % POLL_SECONDS === 0) tick(worker);

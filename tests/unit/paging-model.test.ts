@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { playHistory } from "@/tests/support/paging-model";
 
-const HISTORIES = Number(process.env.HISTORIES ?? 100);
+const HISTORIES = Number(process.env.HISTORIES ?? 200);
 
 test(
   "every lasting critical is paged, every page ends, and nothing that has ended is triggered",
