@@ -29,6 +29,7 @@ const ENDINGS: Record<Ending, string> = {
   recovered: "Recovered",
   deleted: "Closed, queue deleted",
   "switched-off": "Closed, rule switched off",
+  expected: "Closed as expected",
 };
 const NOT_URGENT: Reason[] = ["acknowledged", "updated", "refresh"];
 

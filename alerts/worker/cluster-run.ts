@@ -10,9 +10,10 @@ import { RECENT_SECONDS } from "@/lib/engine/observe/changes/log";
 import { type EngineState, newState } from "@/lib/engine/state";
 import { type Inputs, type Tick, step, switchOff } from "@/lib/engine/step";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
-import type { Note, Snapshot } from "@/lib/rabbitmq/snapshot";
+import type { Feedback, Note, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
 import { readHealth } from "@/lib/store/alerting/deliveries";
+import { feedbackAfter } from "@/lib/store/alerting/feedback";
 import { entryKey, forgetHandedOver, handOverEntries, outboxWriter, readHandedOver, readOutbox } from "@/lib/store/alerting/outbox";
 import { currentSilences } from "@/lib/store/alerting/silences";
 import { notesSince } from "@/lib/store/changes";
@@ -40,6 +41,7 @@ export class ClusterRun implements OutboxOwner {
   private readonly reading = new BackgroundTask(() => this.readInputs());
   private inputs: Omit<Inputs, "policy"> = { silences: [], acknowledgements: [] };
   private notes: Note[] = [];
+  private feedback: Feedback[] = [];
   private handedOver: string[] = [];
   private savedTo: Db | null = null;
   private everSaved = false;
@@ -95,9 +97,10 @@ export class ClusterRun implements OutboxOwner {
 
   judge(connection: ClusterConnection, polled: Snapshot, policy: Policy, pollSeconds: number): Tick {
     const { state, journal, outbox, context } = this;
-    // Notes go in with the poll, so that history holds them.
+    // Notes and feedback go in with the poll, so that history holds them.
     const notes = this.notes.filter(({ id }) => !state.memory.recentChanges.some((known) => known.id === id));
-    const snapshot = notes.length > 0 ? { ...polled, notes } : polled;
+    const feedback = this.feedback.filter(({ position }) => position > state.memory.feedbackTaken);
+    const snapshot = { ...polled, ...(notes.length > 0 && { notes }), ...(feedback.length > 0 && { feedback }) };
     const { overview, queues } = snapshot;
     const now = Date.now();
     this.identity = identityOf(connection, this.identity, overview.status === "seen" ? overview.value.clusterName : null);
@@ -170,6 +173,7 @@ export class ClusterRun implements OutboxOwner {
     return this.storeUse.attempt("read the silences", async () => {
       this.inputs = { silences: await currentSilences(lease.db, Date.now()), acknowledgements: await openAcknowledgements(lease.db) };
       this.notes = await notesSince(lease.db, name, Date.now() - RECENT_SECONDS * 1000);
+      this.feedback = await feedbackAfter(lease.db, name, this.state.memory.feedbackTaken);
       const entries = await readHandedOver(lease.db, name);
       if (entries.length === 0) return;
       // The other worker may also have ended a page that is open here.

@@ -1,5 +1,5 @@
 "use client";
-import { BellOff, Check, ExternalLink } from "lucide-react";
+import { BellOff, CalendarCheck, Check, ExternalLink } from "lucide-react";
 import dynamic from "next/dynamic";
 import { useState } from "react";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
@@ -8,11 +8,13 @@ import { Button, LinkButton } from "@/app/ui/controls";
 import { useSend } from "@/app/ui/live";
 
 const AcknowledgeDialog = dynamic(async () => (await import("./dialogs")).AcknowledgeDialog, { ssr: false });
+const ExpectedDialog = dynamic(async () => (await import("./dialogs")).ExpectedDialog, { ssr: false });
 const SilenceDialog = dynamic(async () => (await import("./dialogs")).SilenceDialog, { ssr: false });
 
 /** Acknowledging takes one click once Thump knows the user's name. */
 export function IncidentActions({ incident, primary }: { incident: IncidentItem; primary?: boolean }) {
-  const [dialog, setDialog] = useState<"acknowledge" | "silence" | null>(null);
+  const [dialog, setDialog] = useState<"acknowledge" | "silence" | "expected" | null>(null);
+  const [ending, setEnding] = useState(false);
   const { author } = useAuthor();
   const acknowledge = useSend<object>("POST", "acknowledgements");
   const runbook = incident.alerts.find((alert) => alert.runbook)?.runbook;
@@ -34,6 +36,9 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
           <BellOff /> Silence
         </Button>
       )}
+      <Button disabled={ending} onClick={() => setDialog("expected")}>
+        <CalendarCheck /> {ending ? "Ends at the next poll" : "Expected"}
+      </Button>
       {runbook && (
         <LinkButton href={runbook}>
           Runbook <ExternalLink />
@@ -45,6 +50,7 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
         </p>
       )}
       {dialog === "acknowledge" && <AcknowledgeDialog incident={incident} onClose={close} />}
+      {dialog === "expected" && <ExpectedDialog incident={incident} onSent={() => setEnding(true)} onClose={close} />}
       {dialog === "silence" && <SilenceDialog incident={incident} onClose={close} />}
     </>
   );

@@ -1,11 +1,9 @@
 "use client";
-import { type FormEvent, useState } from "react";
+import { useState } from "react";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
-import { useAuthor } from "@/app/silences/author";
-import { AuthorField, SilenceForm, type TypedMatch } from "@/app/silences/form";
-import { Button, Field } from "@/app/ui/controls";
+import { SilenceForm, type TypedMatch } from "@/app/silences/form";
 import { Dialog } from "@/app/ui/dialog";
-import { useSend } from "@/app/ui/live";
+import { SignedDialog } from "@/app/ui/signed-dialog";
 import { escapeGlob } from "@/lib/config/glob";
 
 interface Props {
@@ -14,25 +12,19 @@ interface Props {
 }
 
 export function AcknowledgeDialog({ incident, onClose }: Props) {
-  const acknowledge = useSend<object>("POST", "acknowledgements");
-  const { remember } = useAuthor();
-  function submit(event: FormEvent<HTMLFormElement>) {
-    event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    remember(form);
-    acknowledge.mutate({ incident: incident.id, author: form.get("author"), note: form.get("note") || undefined }, { onSuccess: onClose });
-  }
   return (
-    <Dialog title="Acknowledge" onClose={onClose}>
-      <form onSubmit={submit} className="flex flex-col gap-3">
-        <p className="text-soft">This tells the others that you are on it. Reminders and escalation stop, unless it gets worse.</p>
-        <AuthorField />
-        <Field label="Note" name="note" hint="Optional" error={acknowledge.error?.message} />
-        <Button primary type="submit" disabled={acknowledge.isPending}>
-          Acknowledge
-        </Button>
-      </form>
-    </Dialog>
+    <SignedDialog title="Acknowledge" path="acknowledgements" body={{ incident: incident.id }} onClose={onClose}>
+      This tells the others that you are on it. Reminders and escalation stop, unless it gets worse.
+    </SignedDialog>
+  );
+}
+
+export function ExpectedDialog({ incident, onSent, onClose }: Props & { onSent(): void }) {
+  return (
+    <SignedDialog title="End as expected" path={`incidents/${incident.id}/expected`} onSent={onSent} onClose={onClose}>
+      This ends the incident and teaches Thump that the like is normal here: a backlog or an outage at this time of day, and a long job, a
+      slow start or a share of failures at any time. Something much worse still alerts.
+    </SignedDialog>
   );
 }
 

@@ -17,6 +17,7 @@ import { Verdicts } from "@/app/ui/verdicts";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { mapPath, queuePath, servicePath } from "@/lib/text/links";
+import { Baselines } from "./baselines";
 import { QueueCharts } from "./charts";
 import { Consumers } from "./consumers";
 import { QueueFlow } from "./flow";
@@ -115,6 +116,7 @@ function Queue({ queue }: { queue: QueueRef }) {
           </Panel>
         )}
         {detail.data && <Verdicts rules={detail.data.rules} />}
+        {detail.data && <Baselines detail={detail.data} />}
         {view && <WhatIf {...queue} />}
         {detail.data && <Thresholds rules={detail.data.rules} />}
       </Page>

@@ -4,6 +4,7 @@ import type { EffectiveSetting } from "@/lib/config/effective";
 import type { Configured } from "@/lib/config/policy";
 import { place } from "@/lib/config/problem";
 import { writeQuantity } from "@/lib/config/quantity";
+import { type BaselineView, baselineWords } from "@/lib/engine/views/baseline-view";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { VerdictView } from "@/lib/engine/views/verdict-view";
 import { figureWords, originWords } from "@/lib/engine/views/verdict-words";
@@ -44,6 +45,13 @@ function ruleLines({ id, quantity, verdict, severity, settings }: ExplainedRule)
   ];
 }
 
+function baselineLines(baselines: BaselineView[]): string[] {
+  const rows = baselines
+    .map(baselineWords)
+    .map(({ label, usual, limit, ceiling, from }) => [label, usual, limit ?? "", ceiling ?? "", from]);
+  return columns([["", "usual", "limit", "ceiling", "learned from"], ...rows]);
+}
+
 /** Rules with the same audience share a line. */
 function audienceRows(rules: ExplainedRule[]): string[][] {
   const groups = new Map<string, { row: string[]; ids: string[] }>();
@@ -76,6 +84,7 @@ export function reportLines({ queue, view, rules, clusterRules, at, role, team, 
     `${queue.name}: a ${queue.type} queue in vhost ${queue.vhost} of ${queue.cluster}`,
     ...indented(columns(facts)),
     ...["", ...active.flatMap(ruleLines)],
+    ...(view?.baselines?.length ? ["", "What is usual here", ...indented(baselineLines(view.baselines))] : []),
     ...(idle.length > 0 ? ["", "Rules that do not run here", ...indented(columns(idle))] : []),
     ...(troubled.length > 0
       ? ["", "On its cluster", ...indented(troubled.flatMap((one) => verdictLines(one.id, one.quantity, one.verdict)))]

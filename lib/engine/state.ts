@@ -18,6 +18,8 @@ export interface EngineState {
     baselines: Baselines;
     services: Services;
     recentChanges: Change[];
+    /** The position of the last `Feedback` that it took in. */
+    feedbackTaken: number;
   };
   /** It must survive a crash to the tick. */
   alertState: AlertState & { notificationLog: NotificationLog };
@@ -33,6 +35,7 @@ export const newState = (cluster: string): EngineState => ({
     baselines: newBaselines(),
     services: newServices(),
     recentChanges: [],
+    feedbackTaken: 0,
   },
   alertState: { active: {}, incidents: [], notificationLog: newNotificationLog() },
 });

@@ -8,6 +8,7 @@ import { followClock } from "./clock-jump";
 import { diagnose } from "./diagnose/diagnose";
 import { precedingChange } from "./diagnose/preceding-change";
 import { headByService } from "./diagnose/service-incident";
+import { takeFeedback } from "./feedback";
 import { activeAlerts } from "./incidents/alert-state";
 import { endAlert, startEvaluation } from "./incidents/alerts";
 import { advanceClusterAlerts } from "./incidents/cluster-alerts";
@@ -76,6 +77,9 @@ export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now
   const { config, lookups } = cachesFor(state, inputs.policy);
   followClock(state, snapshot.clockJumpMs ?? 0, now);
   memory.startedAt ??= now;
+  const before = summaries(alertState);
+  const evaluation = startEvaluation(alertState, now, config.services);
+  const taught = takeFeedback(state, evaluation, snapshot.feedback ?? []);
 
   // Observe.
   const isWatched = (queue: QueueState): boolean => queue.key in alertState.active || config.of(queue).watchesIdle;
@@ -88,6 +92,7 @@ export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now
     now,
   });
   const { queues: changes, unsettled } = observed;
+  changes.outdated.push(...taught);
 
   // Baselines, then rules.
   const facts: ClusterFacts = { cluster, now, unsettled, traffic: baselines.traffic, queueStates: states, services, ...memory.cluster };
@@ -104,8 +109,6 @@ export function step(state: EngineState, snapshot: Snapshot, inputs: Inputs, now
   });
 
   // Incidents, with a diagnosis for each alert that fires.
-  const before = summaries(alertState);
-  const evaluation = startEvaluation(alertState, now, config.services);
   advanceClusterAlerts(evaluation, results, facts, config, changes.gone);
   advanceQueueAlerts(evaluation, judged, states, config, {
     diagnose,

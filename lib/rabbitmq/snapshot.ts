@@ -18,6 +18,7 @@ export interface Snapshot {
   clockJumpMs?: number;
   /** Those that the engine has not been given yet. */
   notes?: Note[];
+  feedback?: Feedback[];
 }
 
 /** A change that someone has reported, such as a deploy. With no service or queue, it bears on the whole cluster. */
@@ -30,6 +31,15 @@ export interface Note {
   queue?: string;
   vhost?: string;
   url?: string;
+}
+
+/** That the incident on a subject was expected, or that a queue's baselines are to be reset. */
+export interface Feedback {
+  /** It rises with each one. */
+  position: number;
+  kind: "expected" | "reset";
+  at: number;
+  subject: { kind: "queue" | "cluster" | "node" | "publisher" | "link"; vhost: string | null; name: string };
 }
 
 /** A part that was not asked for keeps its last value. A failed one makes what rests on it unknown. */

@@ -53,27 +53,3 @@ export function trackAckStall(
   hold.delivered = delivered;
   return ended;
 }
-
-const FLOOR_SECONDS = 15;
-const QUIET_QUEUE_SECONDS = 55;
-const NO_HISTORY_SECONDS = 300;
-const MISSED_ACKS = 20;
-/** Fewer holds than this may all have been short by chance. */
-const FEWEST_HOLDS = 3;
-const TIMES_MEAN_HOLD = 6;
-/** Job times often have a long tail, which takes a while to show itself. */
-const TAIL_TIMES_MEAN_HOLD = 20;
-const LONGEST_TAIL_SECONDS = 600;
-
-/**
- * How long a hold may last before it is far longer than normal. With few holds seen the longest says little, so the margin is wider.
- * `acksPerSecond` is the usual pace of whoever holds, and `busyShare` how much of the time it holds anything.
- */
-export function stallLimitSeconds(longestSeconds: number, holdsSeen: number, acksPerSecond: number, busyShare: number): number {
-  if (holdsSeen === 0) return NO_HISTORY_SECONDS;
-  const floor = holdsSeen < FEWEST_HOLDS ? QUIET_QUEUE_SECONDS : FLOOR_SECONDS;
-  const byPace = Math.min(QUIET_QUEUE_SECONDS, Math.max(floor, MISSED_ACKS / acksPerSecond));
-  const meanHoldSeconds = acksPerSecond > 0 ? busyShare / acksPerSecond : 0;
-  const byMean = meanHoldSeconds * TIMES_MEAN_HOLD + Math.min(LONGEST_TAIL_SECONDS, meanHoldSeconds * TAIL_TIMES_MEAN_HOLD);
-  return Math.max(byPace, byMean, longestSeconds * (2.5 + 4 / holdsSeen));
-}

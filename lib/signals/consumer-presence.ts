@@ -1,3 +1,4 @@
+import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "./timing";
 import { sureSeconds } from "./window";
 
 /** Whether anyone is taking a queue's messages, and if not, how they came to leave. */
@@ -8,11 +9,13 @@ export interface ConsumerPresence {
   keptUpSeconds: number;
   /** The absence before they came. */
   last: Absence | null;
+  /** The longest time between arrivals that consumers stayed through. It halves each time that they return. 0 before any arrival. */
+  longestGapSeconds: number;
 }
 
 export interface Absence {
   /**
-   * "busy": resident consumers left while work flowed. "idle": they left with nothing to do, as under a scaler.
+   * "busy": resident consumers left during ordinary traffic, however light. "idle": they left in a lull, as under a scaler.
    * "visit": they came for a backlog and left when it was gone. "unseen": Thump never saw any.
    */
   after: "busy" | "idle" | "visit" | "unseen";
@@ -26,48 +29,55 @@ export const newConsumerPresence = (attended: boolean): ConsumerPresence => ({
   presentSeconds: 0,
   keptUpSeconds: 0,
   last: null,
+  longestGapSeconds: 0,
 });
 
-const RESIDENT_SECONDS = 60;
-/** If nothing arrives for this long after they left, the work had ended. */
-const LULL_SECONDS = 20;
-
-export interface Look {
+export interface PresenceReading {
   attended: boolean;
   /** It is read with `basic.get`, by a job that may come and go. */
   polled: boolean;
   workWaits: boolean;
   hasBacklog: boolean;
-  /** Messages were finished in the last moments. */
-  wasBusy: boolean;
+  /** In this poll. */
+  arrived: number;
+  /** Since the last arrival before this poll. */
+  silentSeconds: number;
 }
 
-function howTheyLeft({ presentSeconds, keptUpSeconds, last }: ConsumerPresence, { hasBacklog, wasBusy, polled }: Look): Absence["after"] {
-  if (polled && presentSeconds < RESIDENT_SECONDS) return "visit";
+/** Longer than any gap in its ordinary traffic. Consumers that have come back from a lull before need no such proof. */
+function isLull({ longestGapSeconds, last }: ConsumerPresence, { silentSeconds }: PresenceReading): boolean {
+  const gapSeconds = last?.after === "idle" ? 0 : longestGapSeconds;
+  return longestGapSeconds === 0 || silentSeconds >= 2 * Math.max(STATISTICS_LAG_SECONDS, gapSeconds);
+}
+
+function howTheyLeft(presence: ConsumerPresence, reading: PresenceReading): Absence["after"] {
+  const { presentSeconds, keptUpSeconds, last } = presence;
+  if (reading.polled && presentSeconds < DEPLOY_SECONDS) return "visit";
   if (last && last.after !== "busy") {
-    const leftOnceDone = !hasBacklog && keptUpSeconds < Math.max(RESIDENT_SECONDS, last.waitedSeconds);
-    if (leftOnceDone || presentSeconds < RESIDENT_SECONDS) return "visit";
+    const leftOnceDone = !reading.hasBacklog && keptUpSeconds < Math.max(DEPLOY_SECONDS, last.waitedSeconds);
+    if (leftOnceDone || presentSeconds < DEPLOY_SECONDS) return "visit";
   }
-  return hasBacklog || wasBusy ? "busy" : "idle";
+  return reading.hasBacklog || !isLull(presence, reading) ? "busy" : "idle";
 }
 
 /** Moves on by one poll. Gives the absence that has just ended, if work waited through it. */
-export function trackPresence(presence: ConsumerPresence, look: Look, seconds: number): Absence | null {
+export function trackPresence(presence: ConsumerPresence, reading: PresenceReading, seconds: number): Absence | null {
   const { absence } = presence;
-  if (look.attended && absence) {
+  if (reading.attended && absence) {
     // A new queue is often seen a moment before its consumers are.
-    Object.assign(presence, newConsumerPresence(true), {
-      last: absence.after === "unseen" && absence.waitedSeconds < LULL_SECONDS ? null : absence,
-    });
-    return absence.waitedSeconds > 0 ? absence : null;
-  }
-  if (look.attended) {
+    const isStartUp = absence.after === "unseen" && absence.waitedSeconds < 2 * STATISTICS_LAG_SECONDS;
+    Object.assign(presence, { absence: null, presentSeconds: 0, keptUpSeconds: 0, last: isStartUp ? null : absence });
+    presence.longestGapSeconds /= 2;
+  } else if (reading.attended) {
     presence.presentSeconds += seconds;
-    if (!look.hasBacklog) presence.keptUpSeconds += seconds;
+    const gapSeconds = reading.arrived > 0 ? Math.min(presence.presentSeconds, reading.silentSeconds + seconds) : 0;
+    presence.longestGapSeconds = Math.max(presence.longestGapSeconds, gapSeconds);
+    if (!reading.hasBacklog) presence.keptUpSeconds += seconds;
   } else if (absence) {
+    // They left as the work ended, which shows only once none has come for a while.
+    if (absence.after === "busy" && absence.waitedSeconds === 0 && !reading.hasBacklog && isLull(presence, reading)) absence.after = "idle";
     absence.seconds += seconds;
-    absence.waitedSeconds = look.workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
-    if (absence.after === "busy" && !look.workWaits && absence.seconds >= LULL_SECONDS) absence.after = "idle";
-  } else presence.absence = { after: howTheyLeft(presence, look), seconds: 0, waitedSeconds: 0 };
-  return null;
+    absence.waitedSeconds = reading.workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
+  } else presence.absence = { after: howTheyLeft(presence, reading), seconds: 0, waitedSeconds: 0 };
+  return reading.attended && absence && absence.waitedSeconds > 0 ? absence : null;
 }

@@ -53,4 +53,4 @@ export const SMALLEST_BACKLOG = 30;
 const STANDARD_DEVIATIONS = 3.5;
 
 /** The gain that random arrivals alone would hardly ever give a queue that keeps up. */
-export const gainBeyondChance = (traffic: number): number => Math.max(SMALLEST_BACKLOG, STANDARD_DEVIATIONS * Math.sqrt(traffic));
+export const gainBeyondChance = (traffic: number): number => STANDARD_DEVIATIONS * Math.sqrt(traffic);

@@ -12,6 +12,9 @@ export const SLOWEST_LISTING_SECONDS = 150;
 /** How long a deploy may leave a queue without consumers. */
 export const DEPLOY_SECONDS = 60;
 
+export const HOUR_SECONDS = 3600;
+export const DAY_SECONDS = 24 * HOUR_SECONDS;
+
 type MomentKeys<Holder> = { [Key in keyof Holder]: Holder[Key] extends number | null ? Key : never }[keyof Holder];
 
 /** Moves the given times of `holder` along with the clock. 0 and null stand for "never", and stay. */

@@ -245,13 +245,15 @@ describe("unroutable", () => {
     expect(cluster.pages()).toEqual(["unroutable warning", "unroutable warning"]);
   });
 
-  test("a large new flow warns once it lasts, and not when it comes again the next day", () => {
+  test("a large new flow warns once it lasts, and not after it has come on three days", () => {
     const scene = shop();
     visit(scene, 1200, 200);
     expect(scene.cluster.alert("unroutable").diagnosis.title).toBe("Messages from job on 10.0.0.7 reach no queue");
-    scene.cluster.run(86_400 - 1200);
-    visit(scene, 1300, 200);
-    expect(scene.cluster.pages()).toEqual(["unroutable warning"]);
+    for (let day = 1; day <= 3; day++) {
+      scene.cluster.run(86_400 - 1200);
+      visit(scene, 1200 + day * 30, 200);
+    }
+    expect(scene.cluster.pages()).toEqual(Array(3).fill("unroutable warning"));
   });
 
   test("a configured rate beats what is learned", () => {

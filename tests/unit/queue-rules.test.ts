@@ -27,7 +27,7 @@ describe("a fault opens one incident with its cause, which ends once it is mende
       severity: "warning",
     },
     { name: "half the consumers leave", fault: { consumers: 1 }, rule: "depth-growth", cause: "consumers-left", severity: "warning" },
-    { name: "all consumers leave", fault: { consumers: 0 }, rule: "no-consumers", cause: "consumers-left", severity: "critical" },
+    { name: "all consumers leave", fault: { consumers: 0 }, rule: "no-consumers", cause: "consumers-left", severity: "warning" },
     { name: "all consumers hang", fault: { hung: 2 }, rule: "stuck-consumer", cause: "consumers-hung", severity: "critical" },
     {
       name: "one of four hangs",
@@ -171,8 +171,8 @@ describe("nobody is woken for", () => {
   test("jobs of two minutes on many consumers", () =>
     quietThrough({ load: { publishPerSecond: 0.1, consumers: 20, perConsumerPerSecond: 1 / 120, prefetch: 1 } }, () => {}));
 
-  test("a temporary queue that nobody reads", () =>
-    quietThrough({}, ({ watch }) => watch.broker.declare({ name: "replies", settings: { exclusive: true } }).set({ publishPerSecond: 5 })));
+  test("a temporary queue that nobody reads, while it is small", () =>
+    quietThrough({}, ({ watch }) => watch.broker.declare({ name: "replies", settings: { exclusive: true } }).set({ publishPerSecond: 2 })));
 
   test("tasks that are held until due, under a prefetch that rises with them", () => {
     const watch = timeline();

@@ -73,6 +73,8 @@ const standing = (match: object) => async () => ({
 const CASES: [string, string, () => Record<string, unknown> | Promise<Record<string, unknown>>, string[]][] = [
   ["POST acknowledgements", "a team's incident", () => ({ incident: ownIncident.id, author }), FOR_CHECKOUT],
   ["POST acknowledgements", "a lost node that hits the team's queue", () => ({ incident: lostNode.id, author }), FOR_ALL],
+  ["POST incidents/[id]/expected", "a team's incident", () => ({ id: ownIncident.id, author }), FOR_CHECKOUT],
+  ["POST queue/baselines/reset", "a team's queue", () => ({ cluster: "prod", vhost: "/", name: "orders.eu", author }), FOR_CHECKOUT],
   ["POST silences", "a team's queues", wanted({ queue: "orders.*" }), FOR_CHECKOUT],
   ["POST silences", "a team by name", wanted({ team: "checkout" }), FOR_CHECKOUT],
   ["POST silences", "two teams", wanted({ team: ["checkout", "search"] }), FOR_ALL],

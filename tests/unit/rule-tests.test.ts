@@ -42,7 +42,7 @@ test("a failure gives the expectation's line, the time, and what fired instead",
   expect(failures(working("consumers: 0"), ...expectations)).toEqual([
     "5: at 4m, expected, but not firing: no-consumers",
     "5: at 4m, expected to have told chat, but told nobody",
-    expect.stringMatching(/^6: at 3\d\ds, firing, but not expected: critical no-consumers on jobs\. .*waiting/),
+    expect.stringMatching(/^6: at 3\d\ds, firing, but not expected: warning no-consumers on jobs\. .*waiting/),
   ]);
 });
 

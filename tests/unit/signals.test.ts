@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { trackAckStall, newAckStall } from "@/lib/signals/ack-stall";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
-import { addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
 import { ageByTimestamp } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
 
@@ -34,32 +33,6 @@ describe("the prefetch ceiling", () => {
     ["is capped by the channel, even for those that show 0", [{ channel: "capped" }, { channel: "capped", prefetch: 0 }], "classic", 15],
     ["is unknown with no manual-ack consumer", [{ manualAck: false }], "classic", null],
   ])("%s", ([, consumers, type, ceiling]) => expect(prefetchCeiling(consumers.map(consumer), channels, type)).toBe(ceiling));
-});
-
-describe("an episode", () => {
-  const normalAt = (episodes, hours) => normalSeconds(episodes, NOW + hours * HOUR, 0);
-
-  test("is normal near its own hour, and at any hour once seen at two", () => {
-    const episodes = newEpisodes();
-    addEpisode(episodes, NOW + 2 * HOUR, 3000, "timed");
-    expect([normalAt(episodes, 27), normalAt(episodes, 38)]).toEqual([3000, 0]);
-    addEpisode(episodes, NOW + 32 * HOUR, 2000, "timed");
-    expect(normalAt(episodes, 38)).toBe(2000);
-  });
-
-  test("that looked like a fault is normal only once it recurs at that hour", () => {
-    const episodes = newEpisodes();
-    for (const hours of [2, 12]) addEpisode(episodes, NOW + hours * HOUR, 600, "suspect");
-    expect(normalAt(episodes, 26)).toBe(0);
-    addEpisode(episodes, NOW + 26 * HOUR, 600, "suspect");
-    expect([normalAt(episodes, 50), normalAt(episodes, 60)]).toEqual([600, 0]);
-  });
-
-  test("is forgotten after five weeks", () => {
-    const episodes = newEpisodes();
-    addEpisode(episodes, NOW, 600, "habit");
-    expect([normalAt(episodes, 34 * 24), normalAt(episodes, 36 * 24)]).toEqual([600, 0]);
-  });
 });
 
 describe("dead letters", () => {

@@ -1,5 +1,5 @@
-import { shiftRatioBaseline } from "@/lib/signals/ratio-baseline";
-import { shiftTimes } from "@/lib/signals/timing";
+import { shiftBaseline } from "@/lib/signals/baseline";
+import { shiftCounterRatio } from "@/lib/signals/counter-ratio";
 import { type Traffic, newTraffic } from "./cluster/traffic";
 import type { QueueBaselines } from "./queue/state";
 
@@ -12,8 +12,14 @@ export interface Baselines {
 
 export const newBaselines = (): Baselines => ({ traffic: newTraffic(), queues: {} });
 
-/** When the clock is set. What is learned by the hour of the day stays at its hour. */
+/** When the clock is set. */
 export function shiftBaselines({ traffic, queues }: Baselines, byMs: number): void {
-  for (const { ratio } of [traffic.unroutable, traffic.connections, traffic.channels]) shiftRatioBaseline(ratio, byMs);
-  for (const queue of Object.values(queues)) shiftTimes(queue, byMs, "failuresLearnedAt");
+  for (const { ratio, durations } of [traffic.unroutable, traffic.connections, traffic.channels]) {
+    shiftCounterRatio(ratio, byMs);
+    shiftBaseline(durations, byMs);
+  }
+  for (const { learned, byRule, episodes, stretch, logged } of Object.values(queues)) {
+    for (const baseline of [...Object.values(learned), ...Object.values(byRule)]) shiftBaseline(baseline, byMs);
+    for (const underWay of [...Object.values(episodes), stretch, stretch?.from, logged]) if (underWay) underWay.at += byMs;
+  }
 }

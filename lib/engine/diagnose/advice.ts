@@ -1,22 +1,19 @@
 /** What to do about consumers that cannot keep up. */
 import { consumersNeeded, secondsToClear } from "@/lib/capacity/scaling";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { HARM_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { everyConsumer } from "@/lib/engine/rules/description";
 import { count, duration, plural } from "@/lib/text/quantities";
 
 const QUICKEST_CLEARING_SECONDS = 60;
-const SLOWEST_CLEARING_SECONDS = 1800;
 
 /** How many consumers would clear the backlog, and how soon. Null until one consumer's pace has been measured. */
 export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null): { consumers: number; seconds: number } | null {
   const { perConsumerPerSecond, backlog } = baselines;
   if (!rates || !perConsumerPerSecond || sample.ready === 0) return null;
   const load = { arrivalsPerSecond: rates.inPerSecond, backlog: sample.ready };
-  const withinSeconds = Math.min(
-    SLOWEST_CLEARING_SECONDS,
-    Math.max(QUICKEST_CLEARING_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond),
-  );
+  const withinSeconds = Math.min(HARM_SECONDS, Math.max(QUICKEST_CLEARING_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond));
   const consumers = consumersNeeded({ ...load, perConsumerPerSecond, withinSeconds });
   return { consumers, seconds: secondsToClear({ ...load, capacityPerSecond: consumers * perConsumerPerSecond }) ?? withinSeconds };
 }

@@ -32,6 +32,8 @@ export interface ActiveAlert extends AlertStatus {
   worst?: Diagnosis;
   /** The greatest `extent` of its judgements while it fired. */
   worstExtent?: number;
+  /** A person ended it as expected. While that breach goes on, it fires again only if it gets worse or lasts past `until`. */
+  expected?: { severity: Severity; until: number };
   /** Null while it is pending. */
   fired: { incident: string; severity: Severity; cause: string } | null;
 }
@@ -44,7 +46,10 @@ export function activeAlerts({ active }: AlertState): { key: string; rule: strin
 
 /** When the clock is set. */
 export function shiftAlertState(state: AlertState, byMs: number): void {
-  for (const { active } of activeAlerts(state)) shiftTimes(active, byMs, "since", "judgedAt", "clearSince");
+  for (const { active } of activeAlerts(state)) {
+    shiftTimes(active, byMs, "since", "judgedAt", "clearSince");
+    shiftTimes(active.expected, byMs, "until");
+  }
   for (const alert of Object.values(state.recovered ?? {})) alert.clearSince += byMs;
   for (const incident of state.incidents) {
     incident.openedAt += byMs;

@@ -1,7 +1,9 @@
 /** The life of one alert: pending while it breaches, firing once that has lasted, and ended once it has been clear for long enough. */
 import type { QueuePolicy } from "@/lib/config/resolve";
 import { type ServiceEntry, ownershipOf } from "@/lib/config/services";
+import { LONGEST_EXCUSE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import type { Diagnosis } from "@/lib/engine/rules/description";
+import { subjectKey } from "@/lib/engine/rules/subject";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
 import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
 import type { ActiveAlert, AlertState } from "./alert-state";
@@ -38,7 +40,7 @@ export interface Evaluation {
   alertState: AlertState;
   now: number;
   /** Those that are firing, by alert key. */
-  firing: ReadonlyMap<string, Alert>;
+  firing: Map<string, Alert>;
   due: Due[];
   serviceEntries: readonly ServiceEntry[];
 }
@@ -72,7 +74,7 @@ export function advance(evaluation: Evaluation, judgement: Judgement): void {
     });
   const clearSeconds = (now - active.clearSince) / 1000;
   const clearFor = Math.max(durations.clear_for, config.rules[rule]?.settings.clear_for ? 0 : flappingClearSeconds(active));
-  if (active.fired && clearSeconds < clearFor - POLL_JITTER_SECONDS) return;
+  if ((active.fired || active.expected) && clearSeconds < clearFor - POLL_JITTER_SECONDS) return;
   noteRecovery(evaluation.alertState, key, rule, active);
   endAlert(evaluation, key, rule, "recovered");
 }
@@ -113,6 +115,9 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
   // Once it has paged, it does not go quiet again.
   active.alreadySo = (breach.alreadySo ?? false) && (!active.fired || active.alreadySo);
   const since = breach.since ?? active.since;
+  const { expected } = active;
+  if (expected && now < expected.until && (expected.severity === "critical" || breach.severity === "warning")) return;
+  delete active.expected;
   if (!active.fired && !hasLasted(judgement, breach, since, now)) return;
 
   const severity = active.alreadySo ? "warning" : (config.rules[rule]?.severity?.value ?? breach.severity);
@@ -174,4 +179,12 @@ export function endAlert({ alertState, firing, now }: Evaluation, key: string, r
   }
   delete byRule[rule];
   if (Object.keys(byRule).length === 0) delete alertState.active[key];
+}
+
+export function endAsExpected({ alertState, firing, now }: Evaluation, alert: Alert): void {
+  firing.delete(alert.key);
+  const active = alertState.active[subjectKey(alert.subject)]?.[alert.rule];
+  Object.assign(alert, { ended: { at: now, how: "expected" }, unknownBecause: null, diagnosis: active?.worst ?? alert.diagnosis });
+  if (active) Object.assign(active, { fired: null, expected: { severity: alert.severity, until: now + LONGEST_EXCUSE_SECONDS * 1000 } });
+  delete active?.worst;
 }

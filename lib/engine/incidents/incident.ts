@@ -15,7 +15,7 @@ export const alertKey = (rule: string, { kind, cluster, vhost, name }: Subject):
 export const CATCHING_UP = "catching-up";
 
 /** Why an alert or incident ended. Only "recovered" is good news. */
-export type Ending = "recovered" | "deleted" | "switched-off";
+export type Ending = "recovered" | "deleted" | "switched-off" | "expected";
 
 export interface Alert {
   key: string;

@@ -12,6 +12,7 @@ import { SLOWEST_LISTING_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
 import { type ActiveAlert, activeAlerts } from "./alert-state";
 import { type Evaluation, advance, endAlert, suspend } from "./alerts";
+import { withHarm } from "./harm";
 import { inhibitsOnQueue } from "./inhibition";
 
 /** A rule's result, and what the queue's other alerts make of it. */
@@ -75,6 +76,7 @@ function advanceQueue(evaluation: Evaluation, queue: JudgedQueue, cluster: strin
     if (outcome.verdict.kind === "breach") outcome.inhibitedBy = inhibitorOf(outcome, queue, alerts);
     else if (!active) continue;
     else if (isRecovering(outcome, queue, alerts)) outcome.recovering = true;
+    if (outcome.verdict.kind === "breach" && facts && !active?.expected) outcome.verdict = withHarm(outcome.verdict, facts, rule, config);
     const said = outcome.inhibitedBy ? INHIBITED : outcome.recovering ? BACKLOG_REMAINS : outcome.verdict;
     // Without facts every verdict is unknown.
     const verdict =

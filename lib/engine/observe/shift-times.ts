@@ -1,5 +1,5 @@
 /** Moves every time that this stage remembers, when the clock is set. */
-import { shiftRatioBaseline } from "@/lib/signals/ratio-baseline";
+import { shiftCounterRatio } from "@/lib/signals/counter-ratio";
 import { shiftTimes } from "@/lib/signals/timing";
 import type { ClusterState } from "./cluster/observe";
 import type { QueueStates } from "./queue/state";
@@ -7,7 +7,7 @@ import type { Services } from "./services/state";
 
 export function shiftClusterState(state: ClusterState, byMs: number): void {
   const { reachability, nodes, availability, replication, routes, publishers, links } = state;
-  shiftTimes(reachability, byMs, "seenAt", "unreachableSince");
+  shiftTimes(reachability, byMs, "seenAt", "unreachableSince", "allHiddenSince");
   shiftTimes(nodes, byMs, "changedAt", "alarmAt");
   for (const node of nodes.all) {
     shiftTimes(node, byMs, "changedAt", "lostAt", "leftAt");
@@ -21,7 +21,7 @@ export function shiftClusterState(state: ClusterState, byMs: number): void {
   shiftTimes(publishers, byMs, "firstReadAt");
   for (const publisher of publishers.all) {
     shiftTimes(publisher, byMs, "firstSeenAt", "movedAt", "waitingSince");
-    shiftRatioBaseline(publisher.unroutable, byMs);
+    shiftCounterRatio(publisher.unroutable, byMs);
   }
   for (const link of links.all ?? []) shiftTimes(link, byMs, "downSince");
 }

@@ -1,5 +1,6 @@
 /** The measure and the reasons that the rules on failing messages share. */
 import type { FailureShare } from "@/lib/signals/failure-share";
+import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { Measure } from "./verdict";
 
 export interface FailureMeasure extends Measure {
@@ -21,3 +22,7 @@ export function whyNotRaised(failures: FailureShare | null, whenNone: string): s
   if (!failures?.share) return whenNone;
   return failures.share < failures.threshold ? "the share is under the limit" : "they are too few, or too much at one moment, to be a rate";
 }
+
+/** Failures that took longer than the default `for` to add up have already held for it. */
+export const restOfFor = ({ seconds }: FailureShare): number | undefined =>
+  seconds > STATISTICS_LAG_SECONDS + POLL_JITTER_SECONDS ? 0 : undefined;

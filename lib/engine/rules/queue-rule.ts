@@ -1,8 +1,8 @@
 import type { Role, RuleOverride } from "@/lib/config/policy";
 import type { RuleDescription, Settings, Values } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import type { Learnable } from "@/lib/engine/baselines/queue/pace";
-import type { RunningMean } from "@/lib/signals/running-mean";
+import type { Learnable } from "@/lib/engine/baselines/queue/stretches";
+import type { Baseline } from "@/lib/signals/baseline";
 import type { QueueDescription } from "./description";
 import type { Needs, QueueNeed } from "./needs";
 import type { Durations, Measure, Verdict } from "./verdict";
@@ -16,8 +16,8 @@ export interface RuleInput<Declared extends Settings> {
   configured: RuleOverride["settings"];
   /** Lets a rule use a lower bar for recovery than for firing. */
   firing: boolean;
-  /** The usual value of what it `learns`, once there is one. */
-  baseline: RunningMean | undefined;
+  /** Of what it `learns`, once there has been a value. */
+  baseline: Baseline | undefined;
   /** How long a message may wait on this queue. */
   deadlineSeconds: number | null;
 }

@@ -3,7 +3,7 @@ import type { Policy, RuleOverride, RuleOverrides } from "@/lib/config/policy";
 import { type QueueKey, type QueuePolicy, clusterRules, applyingEntries, queuePolicy, valuesOf } from "@/lib/config/resolve";
 import type { ServiceEntry } from "@/lib/config/services";
 import type { Values } from "@/lib/config/setting";
-import type { Learnables } from "@/lib/engine/baselines/queue/pace";
+import type { Learnables } from "@/lib/engine/baselines/queue/stretches";
 import type { QueueState } from "@/lib/engine/observe/queue/state";
 import type { QueueRule } from "./queue-rule";
 import { QUEUE_RULES } from "./queue/registry";

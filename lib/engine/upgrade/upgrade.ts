@@ -1,16 +1,11 @@
 /** Brings engine state that a release stored, or exported, into today's shape. Today's passes through unchanged. */
-import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 import type { QueueBaselines } from "@/lib/engine/baselines/queue/state";
 import { type Activity, type QueueState, newFlowState, newQueueStates } from "@/lib/engine/observe/queue/state";
 import { newServices } from "@/lib/engine/observe/services/state";
 import type { EngineState } from "@/lib/engine/state";
-import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
-import type { Activity1, AlertState1, Counted1, Ratio1, State1 } from "./format-1";
+import { baselinesFrom, countedFrom, ratioFrom, meanGapFrom } from "./baselines";
+import type { Activity1, AlertState1, State1 } from "./format-1";
 import { upgradeNotificationLog } from "./notification-log";
-
-const ratioFrom = ({ surge, ...ratio }: Ratio1): RatioBaseline => ({ ...ratio, anomaly: surge });
-
-const countedFrom = ({ portion, episodes }: Counted1): Counted => ({ ratio: portion && ratioFrom(portion), episodes });
 
 /** The arrival log is kept, so no message gets younger. The accounts start afresh. */
 function flowsFrom({ window, arrivals: { points, uncounted } }: Activity1): Pick<Activity, "window" | "arrivals"> {
@@ -29,7 +24,7 @@ function activityFrom(old: Activity1): Activity {
     ...same,
     ...newFlowState(),
     ...flowsFrom(old),
-    presence: attendance,
+    presence: { ...attendance, longestGapSeconds: meanGapFrom(habits.arrivalsPerSecond) },
     stall: hold,
     channelStalls: channelHolds.map(({ at, ...stall }) => stall),
     hadConsumers: habits.hadConsumers,
@@ -40,34 +35,21 @@ function activityFrom(old: Activity1): Activity {
   };
 }
 
-function baselinesFrom({ habits, backlog, oldSpell, calmSeconds, loopSeconds }: Activity1): QueueBaselines {
-  const { holds, holdsSeen, hadConsumers, getsSeen, fedUnseen, schedules, messageBytes, ...same } = habits;
-  return {
-    ...same,
-    byRule: { "dead-letter-rate": { ...habits.arrivalsPerSecond } },
-    stalls: holds,
-    stallsSeen: holdsSeen,
-    backlog,
-    oldMessages: oldSpell,
-    healthySeconds: calmSeconds,
-    loopSeconds,
-  };
-}
-
 function memoryFrom({ cluster: { sight, traffic, publishers, ...cluster }, estate, ...times }: State1["memory"]): EngineState["memory"] {
   const queues: Record<string, QueueState> = {};
   const baselines: Record<string, QueueBaselines> = {};
   for (const [key, { activity, ...queue }] of Object.entries(estate.queues)) {
     queues[key] = { ...queue, activity: activity && activityFrom(activity) };
-    if (activity) baselines[key] = baselinesFrom(activity);
+    if (activity) baselines[key] = baselinesFrom(activity, queue.listedAt);
   }
   return {
     ...times,
     services: newServices(),
     recentChanges: [],
+    feedbackTaken: 0,
     cluster: {
       ...cluster,
-      reachability: { ...sight, overviewCurrent: traffic.current },
+      reachability: { ...sight, allHiddenSince: null, overviewCurrent: traffic.current },
       publishers: { ...publishers, all: publishers.all.map((one) => ({ ...one, unroutable: ratioFrom(one.unroutable) })) },
     },
     queueStates: { ...newQueueStates(), ...estate, queues },

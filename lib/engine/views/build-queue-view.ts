@@ -1,5 +1,6 @@
 import { ownershipOf } from "@/lib/config/services";
 import { type QueueFacts, factsOf } from "@/lib/engine/baselines/queue/facts";
+import { usualFailures } from "@/lib/engine/baselines/queue/failures";
 import { newQueueBaselines } from "@/lib/engine/baselines/queue/state";
 import type { Baselines } from "@/lib/engine/baselines/state";
 import { remedyFor } from "@/lib/engine/diagnose/advice";
@@ -15,7 +16,8 @@ import { deadLetterShares } from "@/lib/engine/rules/queue/dead-letter-rate";
 import type { ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { longestAckGap } from "@/lib/signals/ack-gap";
-import type { FailureShare } from "@/lib/signals/failure-share";
+import type { Failure, FailureShare } from "@/lib/signals/failure-share";
+import { baselineViews } from "./build-baseline-views";
 import { consumerViews } from "./build-consumer-views";
 import { type ClusterVerdicts, queueVerdicts } from "./build-verdicts";
 import { flowFigures } from "./flow-figures";
@@ -47,7 +49,7 @@ export function queueViews(judged: JudgedQueue[], { outdated, gone }: QueueChang
 function judgeAtRest(state: QueueState, { states, lookups, baselines, config: resolved, alertState, now }: ViewSources): JudgedQueue {
   const observation = observeAtRest(state, states, lookups, now);
   const learned = baselines.queues[state.key];
-  const facts = observation && factsOf(observation, learned ? structuredClone(learned) : newQueueBaselines());
+  const facts = observation && factsOf(observation, learned ?? newQueueBaselines());
   const config = resolved.of(state);
   return { state, config, facts, outcomes: evaluateQueue(facts, config, alertState.active[state.key], states.blindBecause) };
 }
@@ -57,25 +59,27 @@ function isUsualWait(rule: string, { fired }: ActiveAlert, { facts, outcomes }: 
   const absence = facts?.activity.presence.absence;
   if (rule !== "no-consumers" || fired || !facts || !absence || absence.after === "busy") return false;
   const limit = outcomes.find((outcome) => outcome.rule.id === rule)?.measure?.limit;
-  return absence.waitedSeconds < (limit ?? facts.limits.wait) * 0.6;
+  return absence.waitedSeconds < (limit ?? facts.limits.wake.value) * 0.6;
 }
 
 /** Whoever shows these puts the config first. */
 function learnedOf(facts: QueueFacts, gauges: QueueView["gauges"], deadLetters: FailureShare | undefined): QueueView["learned"] {
   const { limits, baselines, activity, role } = facts;
   const learned: QueueView["learned"] = {
-    "stuck-consumer.after": limits.stall,
+    "stuck-consumer.after": limits.job.value,
     "depth-growth.drain_interval": limits.drainInterval,
     "oldest-age.warning": limits.age,
   };
   const add = (name: string, value: number | null): void => {
     if (value !== null) learned[name] = value;
   };
+  const usualShare = (failure: Failure) => usualFailures(baselines, failure, facts.sample.at)?.share;
   add("depth-growth.warning", gauges["depth-growth"].warning);
   add(takesFailures(role) ? "dead-letter-rate.per_second" : "dead-letter-rate.warning", gauges["dead-letter-rate"].warning);
   if (deadLetters) add("dead-letter-rate.baseline", deadLetters.baseline);
-  else if (baselines.failures) add("message-loss.baseline", baselines.failures.rejected.mean + baselines.failures.dropped.mean);
-  if (activity.presence.absence) add("no-consumers.for", limits.wait);
+  else if (usualShare("rejected") !== undefined) add("message-loss.baseline", (usualShare("rejected") ?? 0) + (usualShare("dropped") ?? 0));
+  const { absence } = activity.presence;
+  if (absence) add("no-consumers.for", (absence.after === "busy" ? limits.outage : limits.wake).value);
   return learned;
 }
 
@@ -92,7 +96,7 @@ function viewOf(judged: JudgedQueue, { lookups, config: resolved, alertState, cl
   const owner = ownershipOf(resolved.services, services);
   const gauges = gaugesOf(judged, alerts);
   const state = stateOf(
-    Object.entries(alerts).map(([rule, alert]) => (isUsualWait(rule, alert, judged) ? undefined : alert)),
+    Object.entries(alerts).map(([rule, alert]) => (alert.expected || isUsualWait(rule, alert, judged) ? undefined : alert)),
     facts !== null,
   );
   const rates = facts && ratesOf(facts);
@@ -139,6 +143,7 @@ function viewOf(judged: JudgedQueue, { lookups, config: resolved, alertState, cl
     gauges,
     verdicts: Object.assign(queueVerdicts(judged, alerts, now), clusterVerdicts.bySubject.get(key)),
     learned: facts ? learnedOf(facts, gauges, deadLetters[0]) : {},
+    baselines: facts ? baselineViews(facts) : [],
     consumerViews: facts ? consumerViews(facts, config) : [],
   };
 }

@@ -4,6 +4,7 @@ import type { Queue, QueueId } from "@/lib/rabbitmq/snapshot";
 import type { Age } from "@/lib/signals/oldest-age";
 import type { Estimate } from "@/lib/signals/rates";
 import type { WaitingTime } from "@/lib/signals/waiting-time";
+import type { BaselineView } from "./baseline-view";
 import type { VerdictView } from "./verdict-view";
 
 /** What the engine makes of one queue at one time. Null means unknown, or that it does not apply. */
@@ -49,6 +50,8 @@ export interface QueueView extends QueueId, FlowFigures {
   verdicts?: Record<string, VerdictView>;
   /** Values learned for settings that the config leaves open, by "rule.setting". */
   learned: Record<string, number>;
+  /** What has been learned of it. A view that an earlier release stored has none. */
+  baselines?: BaselineView[];
   consumerViews: ConsumerView[];
 }
 

@@ -10,7 +10,15 @@ import { putRows } from "@/lib/store/rows/put-rows";
 import { sealTail } from "@/lib/store/series/seal";
 import { removeViews } from "@/lib/store/worker/commit";
 
-const BY_CLUSTER = ["alert_states", "engine_checkpoints", "history_spans", "watches", "handed_over_entries", "changes"] as const;
+const BY_CLUSTER = [
+  "alert_states",
+  "engine_checkpoints",
+  "history_spans",
+  "watches",
+  "handed_over_entries",
+  "changes",
+  "feedback",
+] as const;
 
 async function moveIncidents(trx: Db, from: string, to: string): Promise<void> {
   const own = trx.selectFrom("incidents").where("cluster", "=", from);

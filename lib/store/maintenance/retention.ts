@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { Retention } from "@/lib/config/config";
 import type { Db } from "@/lib/store/db";
 import { pruneDeliveries } from "@/lib/store/alerting/deliveries";
+import { pruneFeedback } from "@/lib/store/alerting/feedback";
 import { usedBytes } from "./size";
 
 /** Snapshots and fine series. A span goes once the next one covers the cutoff, or if its cluster is no longer watched. */
@@ -32,6 +33,7 @@ async function dropIncidents(db: Db, cutoff: number): Promise<void> {
   await db.deleteFrom("incidents").where("ended_at", "<", cutoff).execute();
   await db.deleteFrom("changes").where("at", "<", cutoff).execute();
   await pruneDeliveries(db, cutoff);
+  await pruneFeedback(db, cutoff);
 }
 
 const HOUR_MS = 3_600_000;

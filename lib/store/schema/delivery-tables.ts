@@ -1,5 +1,6 @@
 import type { Severity } from "@/lib/config/policy";
 import type { Level, Reason } from "@/lib/engine/notify/message";
+import type { Feedback } from "@/lib/rabbitmq/snapshot";
 
 /** "superseded": replaced by a later message, or ended, before it was sent. "dropped": its receiver left the config. */
 export type DeliveryStatus = "pending" | "sent" | "rejected" | "superseded" | "dropped";
@@ -26,4 +27,15 @@ export interface DeliveryTables {
   /** What people said on acknowledging an incident that was acknowledged already. */
   incident_notes: { incident_id: string; at: number; author: string; note: string | null };
   acknowledgements: { incident_id: string; severity: Severity; author: string; note: string | null; at: number };
+  /** Incidents that were ended as expected, and resets of baselines. `subject` is JSON. */
+  feedback: {
+    position: number;
+    cluster: string;
+    kind: Feedback["kind"];
+    subject: string;
+    incident_id: string | null;
+    author: string;
+    note: string | null;
+    at: number;
+  };
 }

@@ -86,6 +86,10 @@ const CHANGES = `
     cluster text not null, id text not null, vhost text not null, queue text not null, service text not null, at number not null,
     kind text not null, change text not null, primary key (cluster, id, vhost, queue));
   create index changes_by_time on changes (at)`;
+const FEEDBACK = `
+  create table feedback (
+    position integer primary key, cluster text not null, kind text not null, subject text not null, incident_id text,
+    author text not null, note text, at number not null)`;
 
 const NOTES_AND_SILENCES = `
   create table incident_notes (incident_id text not null, at number not null, author text not null, note text, primary key (incident_id, at, author));
@@ -102,5 +106,6 @@ export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
     endOversizedSilences,
     "drop table outbox_1; alter table deliveries drop column thread",
     CHANGES,
+    FEEDBACK,
   ],
 ];

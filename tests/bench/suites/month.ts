@@ -42,9 +42,11 @@ export function run(args: string[]): void {
 
   const lives = seeds.map((seed) => {
     const traces = recorded ?? generateTraces(seededRandom(seed), days);
-    const ofSeed = queues.map((index) => liveQueue(index, traces, days, seed));
-    if (values.list) list(scoreLives(ofSeed, days));
-    return ofSeed;
+    return queues.map((index) => {
+      const life = liveQueue(index, traces, days, seed);
+      if (values.list) list(scoreLives([life], days));
+      return life;
+    });
   });
   const scores = lives.map((ofSeed) => scoreLives(ofSeed, days));
   const all = scoreLives(lives.flat(), days);

@@ -1,18 +1,21 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
-import { type Episodes, addEpisode, newEpisodes, normalSeconds } from "@/lib/signals/episodes";
-import type { RatioBaseline, Reading } from "@/lib/signals/ratio-baseline";
+import { type Baseline, WEEK_SECONDS, addOutlier, addValue, limitOf, newBaseline } from "@/lib/signals/baseline";
+import { DEPLOY_SECONDS, HOUR_SECONDS } from "@/lib/signals/timing";
+import { HARM_SECONDS, LONGEST_EXCUSE_SECONDS, timed } from "@/lib/engine/baselines/queue/limits";
+import type { Anomaly, CounterRatio, Reading } from "@/lib/signals/counter-ratio";
 import {
   trackRatio,
   hasBecomeNormal,
   learnFrom,
-  newRatioBaseline,
+  newCounterRatio,
   rebase,
   startAfresh,
   anomalySeconds,
-} from "@/lib/signals/ratio-baseline";
+  SETTLING_SECONDS,
+} from "@/lib/signals/counter-ratio";
 import type { Publisher } from "@/lib/engine/observe/cluster/publishers";
 import type { Routes } from "@/lib/engine/observe/cluster/routes";
-import { followRouting } from "./routing-loss";
+import { followRouting, isHereToStay } from "./routing-loss";
 
 /** The whole cluster's counters, each against its publishes. They include channels too short-lived for any poll to see. */
 export interface Traffic {
@@ -23,20 +26,41 @@ export interface Traffic {
 
 export interface Counted {
   /** Null while the broker gives no such counter. */
-  ratio: RatioBaseline | null;
-  /** The large anomalies that ended by themselves. */
-  episodes: Episodes;
+  ratio: CounterRatio | null;
+  /** How long its large anomalies last. */
+  durations: Baseline;
 }
 
-const newCounted = (): Counted => ({ ratio: null, episodes: newEpisodes() });
+const newCounted = (): Counted => ({ ratio: null, durations: newBaseline() });
 
 export const newTraffic = (): Traffic => ({ unroutable: newCounted(), connections: newCounted(), channels: newCounted() });
 
-const LONGER_THAN_BEFORE = 1.5;
+/** The floor outlasts the rush of clients that reconnect after a deploy. */
+export const ANOMALY = timed(2 * DEPLOY_SECONDS, HARM_SECONDS, LONGEST_EXCUSE_SECONDS);
 
-/** How long the present anomaly may last, going by those that ended by themselves at this time of day. */
-export function excusedSeconds({ ratio, episodes }: Counted, now: number): number {
-  return ratio?.anomaly ? LONGER_THAN_BEFORE * normalSeconds(episodes, now, (now - ratio.anomaly.since) / 1000) : 0;
+/** How long the present anomaly may last. */
+export const allowedSeconds = ({ ratio, durations }: Counted, now: number): number =>
+  limitOf(durations, ANOMALY, ratio?.anomaly?.since ?? now).value;
+
+function learnDuration({ durations }: Counted, anomaly: Anomaly): void {
+  const { since: at, expected } = anomaly;
+  const value = anomalySeconds(anomaly);
+  if (expected) addOutlier(durations, { at, value, expected, fault: true });
+  else if (value >= limitOf(durations, ANOMALY, at).ordinary) addOutlier(durations, { at, value, fault: true });
+  else addValue(durations, value, 1, at, WEEK_SECONDS);
+}
+
+/** An hour with no anomaly is a value too, so that rare ones never outnumber the ordinary ones. */
+function learnHour({ ratio, durations }: Counted, now: number): void {
+  const hourOf = (at: number): number => Math.floor(at / 1000 / HOUR_SECONDS);
+  if (ratio && !ratio.anomaly && hourOf(now) !== hourOf(ratio.at)) addValue(durations, 0, 1, now, WEEK_SECONDS);
+}
+
+/** A person has said that an alert of this rule was expected. */
+export function expectTraffic(traffic: Traffic, publishers: Publisher[], rule: string): void {
+  const routing = [traffic.unroutable.ratio, ...publishers.map(({ unroutable }) => unroutable)];
+  const ratios = rule === "unroutable" ? routing : rule === "connection-churn" ? [traffic.connections.ratio, traffic.channels.ratio] : [];
+  for (const ratio of ratios) if (ratio?.anomaly) ratio.anomaly.expected = true;
 }
 
 interface TrafficContext {
@@ -49,34 +73,36 @@ export function learnTraffic(traffic: Traffic, overview: Snapshot["overview"], {
   if (overview.status !== "seen") return;
   const { at, value } = overview;
   const whole = value.published ?? 0;
+  for (const counted of [traffic.unroutable, traffic.connections, traffic.channels]) learnHour(counted, at);
   if (value.connectionsOpened !== null) followChurn(traffic.connections, { at, part: value.connectionsOpened, whole }, unsettled);
   if (value.channelsOpened !== null) followChurn(traffic.channels, { at, part: value.channelsOpened, whole }, unsettled);
   if (value.published === null) return;
 
   const reading = { at, part: value.unroutable ?? 0, whole, explainedPerSecond: 0 };
-  const ratio = (traffic.unroutable.ratio ??= newRatioBaseline(reading));
+  const ratio = (traffic.unroutable.ratio ??= newCounterRatio(reading));
   if (unsettled) return rebase(ratio, reading);
-  reading.explainedPerSecond = habitualPerSecond(publishers, ratio.anomaly?.since ?? at);
+  reading.explainedPerSecond = usuallyUnroutedPerSecond(publishers, ratio.anomaly?.since ?? at);
   const ended = followRouting(ratio, reading, routes, null);
-  if (ended?.large) addEpisode(traffic.unroutable.episodes, ended.since, anomalySeconds(ended), "timed");
+  if (ended?.large) learnDuration(traffic.unroutable, ended);
 }
 
-const ESTABLISHED_MS = 30_000;
+/** It came too shortly before `since` for its usual share to be known. */
+export const isNewPublisher = (firstSeenAt: number, since: number): boolean => (since - firstSeenAt) / 1000 < 2 * SETTLING_SECONDS;
 
 /** What goes unrouted, at their usual share, from channels that were there well before `since`. */
-function habitualPerSecond(publishers: Publisher[], since: number): number {
+function usuallyUnroutedPerSecond(publishers: Publisher[], since: number): number {
   let perSecond = 0;
   for (const { firstSeenAt, unroutable } of publishers) {
-    if (!unroutable.anomaly && since - firstSeenAt >= ESTABLISHED_MS) perSecond += unroutable.perSecond?.part ?? 0;
+    if (!unroutable.anomaly && !isNewPublisher(firstSeenAt, since)) perSecond += unroutable.perSecond?.part ?? 0;
   }
   return perSecond;
 }
 
 function followChurn(counted: Counted, reading: Reading, unsettled: boolean): void {
-  const ratio = (counted.ratio ??= newRatioBaseline(reading));
+  const ratio = (counted.ratio ??= newCounterRatio(reading));
   if (unsettled) return rebase(ratio, reading);
   const ended = trackRatio(ratio, reading);
-  if (ended?.large) addEpisode(counted.episodes, ended.since, anomalySeconds(ended), "suspect");
+  if (ended?.large) learnDuration(counted, ended);
   else if (ended) learnFrom(ratio, ended);
-  else if (ratio.anomaly && hasBecomeNormal(ratio.anomaly, reading.at)) startAfresh(ratio);
+  else if (ratio.anomaly && (hasBecomeNormal(ratio.anomaly, reading.at) || isHereToStay(ratio.anomaly, reading.at))) startAfresh(ratio);
 }

@@ -5,10 +5,8 @@ import type { AckStall } from "@/lib/signals/ack-stall";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
 import { LEAK_SPAN_SECONDS, longestDelaySeconds } from "@/lib/signals/overtaken";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
-import type { Limits } from "./limits";
+import { type Limits, SHORTEST_STALL_SECONDS } from "./limits";
 import type { QueueBaselines } from "./state";
-
-const SHORTEST_LOOP_SECONDS = 15;
 
 /** With departures uncounted, all that is sure is how long the waiting ones have not become fewer. */
 function byDepthAlone(inOrder: Age, { standingSeconds }: Activity): Age {
@@ -32,12 +30,12 @@ function stragglerAge(
   }
   const delayedSeconds = longestDelaySeconds(window.samples);
   if (delayedSeconds > longest.seconds) return { ...ageOfStraggler(delayedSeconds, 0, "redelivery"), high: null };
-  if (delayedSeconds === 0 && loopSeconds >= SHORTEST_LOOP_SECONDS && loopSeconds > longest.seconds) {
+  if (delayedSeconds === 0 && loopSeconds >= SHORTEST_STALL_SECONDS && loopSeconds > longest.seconds) {
     // Many messages that are each retried once look just like one that is retried for ever.
     return { ...ageOfStraggler(loopSeconds, 0, "redelivery"), low: Math.min(loopSeconds, inOrder.low) };
   }
   // A job of the usual length keeps its place in the order, more or less.
-  const overtaken = longest.seconds > Math.min(inOrder.seconds, limits.consumerStall);
+  const overtaken = longest.seconds > Math.min(inOrder.seconds, limits.job.value);
   return overtaken ? ageOfStraggler(longest.seconds, longest.seenFromStart ? longest.waitedSeconds : null, "stuck-consumer") : null;
 }
 

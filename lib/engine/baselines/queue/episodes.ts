@@ -1,99 +1,112 @@
-/** Learns how long stalls, waits for consumers, backlogs and old messages usually last on a queue. */
-import type { Observation } from "@/lib/engine/observe/queue/observation";
-import type { EndedStalls } from "@/lib/engine/observe/queue/stalls";
-import type { Absence } from "@/lib/signals/consumer-presence";
-import { type Grade, addEpisode } from "@/lib/signals/episodes";
-import type { Flow } from "@/lib/signals/flow";
-import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
-import { depthOf } from "@/lib/signals/window";
-import type { QueueFacts } from "./facts";
-import type { IncidentStatus, QueueBaselines, Trouble } from "./state";
+/** Learns what is usual of jobs, slowdowns, waits and absences of consumers. Each is learned from when it has ended. */
+import type { Step } from "@/lib/engine/observe/queue/sampling";
+import { ENOUGH_VALUES, MARGIN, type Outlier, RECURRENCES, WEEK_SECONDS, addOutlier, addValue } from "@/lib/signals/baseline";
+import { evidenceOf } from "@/lib/signals/shortfall";
+import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { isShrinking } from "./backlog";
+import { type QueueFacts, waitOf } from "./facts";
+import { LATE_SECONDS } from "./limits";
+import { areSlow } from "./pace";
+import { EPISODE_KINDS, type EpisodeKind, type Episode, type IncidentStatus, baselineOf, ownBaseline } from "./state";
+import { usualArrivalsPerSecond } from "./usual";
 
-const PAUSE_SECONDS = 300;
-const SLOW_WORK_PER_SECOND = 0.1;
+function addOrdinary({ baselines, sample }: QueueFacts, kind: EpisodeKind, value: number, weight = 1): void {
+  addValue(ownBaseline(baselines, kind), value, weight, sample.at, WEEK_SECONDS);
+}
 
-/** A long stall that ended in an ack was a long job, unless it stopped a queue that works fast, or was very long for one. */
-export function learnStalls(
-  baselines: QueueBaselines,
-  { activity, sample }: Observation,
-  ended: EndedStalls,
-  status: IncidentStatus,
-): void {
-  const seconds = ended.longestSeconds;
-  baselines.stallsSeen += ended.count;
+const isOutlier = ({ limits }: QueueFacts, kind: EpisodeKind, { peak, alerted, expected }: Episode): boolean =>
+  alerted || expected || peak > limits[kind].ordinary;
+
+/** Whether an outlier was plainly no ordinary work. A wait is, unless something else was wrong at the time. */
+function isFault({ baselines, limits }: QueueFacts, kind: EpisodeKind, { peak, besideFault }: Episode): boolean {
+  if (kind === "wait") return besideFault;
+  if (kind === "job") return (usualArrivalsPerSecond(baselines) ?? 0) * peak >= ENOUGH_VALUES;
+  return kind === "slowdown" || peak > limits[kind].bounds.ceiling;
+}
+
+function learn(facts: QueueFacts, kind: EpisodeKind, episode: Episode): void {
+  const { at, peak: value, alerted, expected } = episode;
+  const { ordinary, excuse } = facts.limits[kind];
+  if (!isOutlier(facts, kind, episode)) return addOrdinary(facts, kind, value);
+  // The incident was about something else.
+  if (value < ordinary && kind === "slowdown") return;
+  // A slowdown alerts only where work piles up. One that did not lifts the limit by a step, however large it was.
+  if (kind === "slowdown" && !alerted && !expected && !excuse) return addOrdinary(facts, kind, ordinary);
+  const outlier: Outlier = { at, value };
+  if (expected) outlier.expected = true;
+  if (isFault(facts, kind, episode)) outlier.fault = true;
+  addOutlier(ownBaseline(facts.baselines, kind), outlier);
+  // Consumers that were back before it turned critical were being deployed. That teaches at once, up to twice the floor.
+  if (kind === "outage" && !expected && value < DEPLOY_SECONDS + LATE_SECONDS)
+    addOrdinary(facts, kind, Math.min(value, (2 * DEPLOY_SECONDS - STATISTICS_LAG_SECONDS) / MARGIN));
+}
+
+/** `value` is null once it is over. One that is expected teaches as it goes, and so does not alert again. */
+function follow(facts: QueueFacts, kind: EpisodeKind, value: number | null, status: IncidentStatus): void {
+  const { episodes } = facts.baselines;
+  let episode = episodes[kind];
+  if (value !== null) {
+    episode ??= episodes[kind] = { at: facts.sample.at, peak: value, alerted: false, expected: false, besideFault: false };
+    episode.peak = Math.max(episode.peak, value);
+    episode.alerted ||= status === "firing";
+    episode.besideFault ||= status === "firing" && (areSlow(facts) || facts.activity.presence.absence !== null);
+  }
+  if (episode && (value === null || episode.expected)) learn(facts, kind, episode);
+  if (episode && value === null) episodes[kind] = undefined;
+}
+
+/** Only an ack shows that a stall was a job. One that ended with its consumer teaches nothing. */
+function learnJobs(facts: QueueFacts, { endedStalls: { count, longestSeconds: seconds } }: Step, status: IncidentStatus): void {
+  const { baselines, activity, sample, limits } = facts;
+  const longest = activity.channelStalls.reduce((most, stall) => Math.max(most, stall.seconds), activity.stall.seconds);
+  const open = baselines.episodes.job;
+  if (open && longest < open.peak) baselines.episodes.job = undefined;
+  if (longest >= limits.job.ordinary || baselines.episodes.job) follow(facts, "job", longest, status);
+
   // Where consumers were replaced meanwhile, the ack came from another.
-  if (seconds === 0 || activity.sameConsumersSeconds < seconds) return;
-  const worksSlowly = baselines.arrivalsPerSecond.mean / Math.max(1, baselines.consumers.mean) < SLOW_WORK_PER_SECOND;
-  const usual = status.trouble !== "fault" || worksSlowly || (!status.critical && seconds <= PAUSE_SECONDS);
-  addEpisode(baselines.stalls, sample.at - seconds * 1000, seconds, usual ? "habit" : "suspect");
+  if (activity.sameConsumersSeconds < seconds || (open?.expected && seconds >= open.peak)) return;
+  if (seconds >= limits.job.ordinary - (status === "firing" ? STATISTICS_LAG_SECONDS : 0))
+    learn(facts, "job", { at: sample.at - seconds * 1000, peak: seconds, alerted: true, expected: false, besideFault: false });
+  else if (status !== "firing" && (count > 0 || seconds > 0)) addOrdinary(facts, "job", seconds, Math.max(count, 1 / 2));
 }
 
-/** The first wait for consumers that come and go sets what is normal. A later one that alerted, or an outage, has to recur. */
-export function learnWait(baselines: QueueBaselines, { after, waitedSeconds }: Absence, now: number, { trouble }: IncidentStatus): void {
-  const alerted = trouble === "fault";
-  const beganAt = now - waitedSeconds * 1000;
-  if (after !== "busy") addEpisode(baselines.waits, beganAt, waitedSeconds, !alerted || baselines.waitsSeen === 0 ? "habit" : "suspect");
-  else if (alerted) addEpisode(baselines.outages, beganAt, waitedSeconds, "suspect");
-  if (after === "idle" || after === "visit") baselines.waitsSeen++;
+function learnAbsences(facts: QueueFacts, { endedAbsence: ended }: Step, status: IncidentStatus): void {
+  const { baselines, activity } = facts;
+  const { absence } = activity.presence;
+  const { waitedSeconds = 0, after } = absence ?? ended ?? {};
+  for (const kind of ["outage", "wake"] as const) {
+    const applies = waitedSeconds > 0 && (after === "busy") === (kind === "outage");
+    if (applies) follow(facts, kind, waitedSeconds, status);
+    // The work may also have gone with no consumer, which shows nothing of how long they take.
+    else baselines.episodes[kind] &&= undefined;
+    if (applies && ended) follow(facts, kind, null, status);
+  }
+  // Consumers that clear a backlog and leave while more arrives keep to a timetable, so the first waits for them were no faults.
+  const keepsTimetable = absence?.after === "visit" && absence.seconds === 0 && activity.silentSeconds < DEPLOY_SECONDS;
+  const wake = baselineOf(baselines, "wake");
+  const last = wake.outliers.at(-1);
+  if (!keepsTimetable || !last || wake.weight >= RECURRENCES) return;
+  wake.outliers = wake.outliers.slice(0, -1);
+  addOrdinary(facts, "wake", last.value);
 }
 
-const worse = (a: Trouble, b: Trouble): Trouble => (a === "fault" || b === "none" ? a : b);
-
-const YOUNG_SECONDS = 30;
-const OLD_SECONDS = 60;
-const SUBSIDED = 0.8;
-const EMPTIED = 0.25;
-
-/** Follows a backlog from its start until it is gone. It cleared by itself if the traffic that raised it has subsided. */
-export function learnBacklog(
-  { activity, baselines, sample, age }: QueueFacts,
-  { seconds, polls }: Flow,
-  arrivalsPerSecond: number,
-  { trouble }: IncidentStatus,
-): void {
-  const { rise } = activity;
-  const depth = depthOf(sample);
-  const rising = depth - rise.fromDepth >= SMALLEST_BACKLOG;
-  if (!baselines.backlog && !rising) return;
-  const backlog = (baselines.backlog ??= {
-    fromDepth: rise.fromDepth,
-    seconds: rise.seconds - seconds,
-    risingSeconds: 0,
-    peak: 0,
-    peakArrivalsPerSecond: 0,
-    trouble: "none",
-  });
-  backlog.seconds += seconds;
-  backlog.trouble = worse(backlog.trouble, activity.presence.absence?.after === "busy" ? "fault" : trouble);
-  backlog.peakArrivalsPerSecond = Math.max(backlog.peakArrivalsPerSecond, arrivalsPerSecond);
-  if (depth > backlog.peak) Object.assign(backlog, { peak: depth, risingSeconds: backlog.seconds });
-
-  // A job that empties the queue is gone again, and new work has come, before Thump next looks.
-  const emptied = polls > 0 && depth < backlog.peak * EMPTIED;
-  const workedOff = emptied || (sample.ready < SMALLEST_BACKLOG / 2 && age.seconds < YOUNG_SECONDS && !rising);
-  if (!workedOff && depth > backlog.fromDepth + SMALLEST_BACKLOG / 2) return;
-  baselines.backlog = null;
-  const byItself =
-    backlog.trouble === "none" || (backlog.trouble === "load" && arrivalsPerSecond < backlog.peakArrivalsPerSecond * SUBSIDED);
-  const grade: Grade = byItself ? "timed" : "suspect";
-  addEpisode(baselines.drains, sample.at - backlog.seconds * 1000, Math.max(backlog.seconds, backlog.risingSeconds * 1.5), grade);
+export function learnEpisodes(facts: QueueFacts, step: Step, status: IncidentStatus): void {
+  const { baselines, activity } = facts;
+  const { absence, last, presentSeconds } = activity.presence;
+  // A wait for absent consumers is learned as that, and says nothing of traffic.
+  const isExplained = absence !== null || (last !== null && presentSeconds < waitOf(facts)) || isShrinking(facts);
+  learnJobs(facts, step, status);
+  learnAbsences(facts, step, status);
+  follow(facts, "slowdown", baselines.shortfall && evidenceOf(baselines.shortfall), status);
+  follow(facts, "wait", baselines.backlog && (isExplained ? 0 : waitOf(facts)), status);
 }
 
-export function learnAge({ baselines, sample, age }: QueueFacts, seconds: number, { trouble }: IncidentStatus): void {
-  const episode = baselines.oldMessages;
-  if (age.seconds >= OLD_SECONDS) {
-    baselines.oldMessages = {
-      seconds: (episode?.seconds ?? OLD_SECONDS) + seconds,
-      peakAgeSeconds: Math.max(episode?.peakAgeSeconds ?? 0, age.seconds),
-      trouble: worse(episode?.trouble ?? "none", trouble),
-    };
-  } else if (episode) {
-    baselines.oldMessages = null;
-    addEpisode(
-      baselines.ages,
-      sample.at - episode.seconds * 1000,
-      episode.peakAgeSeconds,
-      episode.trouble === "fault" ? "suspect" : "timed",
-    );
+/** An hour with no episode is a value too, so that rare outliers never outnumber the ordinary ones. A standing backlog counts by the hour. */
+export function learnHours(facts: QueueFacts, hours: number): void {
+  for (const kind of EPISODE_KINDS) {
+    if (!facts.limits[kind].bounds.timed) continue;
+    const episode = facts.baselines.episodes[kind];
+    const isStanding = episode && facts.sample.at - episode.at > HOUR_SECONDS * 1000 && !isOutlier(facts, kind, episode);
+    addOrdinary(facts, kind, isStanding ? episode.peak : 0, hours);
   }
 }

@@ -15,3 +15,6 @@ export function factsOf(observation: Observation, baselines: QueueBaselines): Qu
   const limits = limitsOf(observation, baselines);
   return Object.assign(observation, { baselines, limits, age: oldestAge(observation, baselines, limits) });
 }
+
+/** How long the message at the head of the line has waited. One that a consumer holds, or keeps putting back, is left out. */
+export const waitOf = ({ age, ageInOrder }: QueueFacts): number => Math.min(age.seconds, ageInOrder.seconds);

@@ -1,53 +1,82 @@
 /** What share of a queue's messages usually fails in each way, and whether the present share is above that. */
-import { FAILURES, type Failure, type FailureShare, failureShare, isSpread, thresholdOver, trafficFor } from "@/lib/signals/failure-share";
-import { type Flow, flowBetween, lifetimeFlow } from "@/lib/signals/flow";
-import { type RunningMean, addToMean, newRunningMean } from "@/lib/signals/running-mean";
-import { indexBefore, sureSeconds } from "@/lib/signals/window";
+import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, excusesAt, meanOf } from "@/lib/signals/baseline";
+import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
+import { FAILURES, type Failure, type FailureShare, trafficFor } from "@/lib/signals/failure-share";
+import { type Flow, flowBetween, lifetimeFlow, recentFlow } from "@/lib/signals/flow";
+import { DAY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { WINDOW_SECONDS, sureSeconds } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
+import { type Outcome, type QueueBaselines, baselineOf, ownBaseline } from "./state";
 
-const MEMORY_SECONDS = 6 * 3600;
-const EVERY_SECONDS = 30;
-/** The newest samples may hold the start of a fault that no rule has breached on yet. */
-const DELAY_SECONDS = 20;
-const LONG_STANDING_SECONDS = 600;
-const FEWEST_MESSAGES = 200;
-
-function firstBaselines(lifetime: Flow, lately: Flow): Record<Failure, RunningMean> {
-  const baselines = Object.fromEntries(FAILURES.map((failure) => [failure, newRunningMean()])) as Record<Failure, RunningMean>;
-  if (lifetime.departed < Math.max(FEWEST_MESSAGES, (lately.departed / lately.seconds) * LONG_STANDING_SECONDS)) return baselines;
-  for (const failure of FAILURES) {
-    addToMean(baselines[failure], lifetime[failure] / Math.max(1, trafficFor(failure, lifetime)), EVERY_SECONDS, MEMORY_SECONDS);
-  }
-  return baselines;
-}
-
-export function learnFailures({ queue, activity, baselines, sample, routes }: QueueFacts, lately: Flow): void {
-  const { samples, counters } = activity.window;
-  const { healthySeconds } = baselines;
-  const everErrored = (): number => routes.errorQueues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
-  if (!counters || lately.departed + lately.taken === 0) return;
-  baselines.failures ??= firstBaselines(
-    lifetimeFlow(counters, sample, everErrored(), queue.settings.overflow === "reject-publish"),
-    lately,
-  );
-  if (sample.at - baselines.failuresLearnedAt < EVERY_SECONDS * 1000 || healthySeconds < DELAY_SECONDS + EVERY_SECONDS) return;
-  baselines.failuresLearnedAt = sample.at;
-
-  const start = indexBefore(samples, healthySeconds);
-  const end = indexBefore(samples, DELAY_SECONDS);
-  const [from, to] = [samples[start], samples[end]];
-  if (!from || !to || start >= end) return;
-  const flow = flowBetween(from, to);
-  for (const failure of FAILURES) {
-    const traffic = trafficFor(failure, flow);
-    // A purge is one step, and says nothing of what is usual. One reject among a handful of messages does.
-    if (traffic === 0 || (failure === "dropped" && flow.dropped > 0 && !isSpread(samples, start, end, failure, flow.dropped))) continue;
-    addToMean((baselines.failures[failure] ??= newRunningMean()), flow[failure] / traffic, EVERY_SECONDS, MEMORY_SECONDS);
-  }
-}
-
-/** Until a queue's normal share is known, only one that is hardly normal anywhere counts. Drops never get that benefit. */
+/** The least share of messages that counts as failing more than usual. */
+export const FAILURE_FLOOR = 0.05;
+/** Until a queue's usual share is known, only one that is hardly normal anywhere counts. Losses never get that benefit. */
 const UNLEARNED_THRESHOLD = 0.2;
+/** Whatever was learned, work has all but stopped when this share fails. Only a ring buffer may drop more. */
+export const FAILURE_CEILING = 0.9;
+
+const isLoss = (failure: Failure): boolean => failure === "dropped" || failure === "refused" || failure === "lost";
+
+export const ceilingOf = (failure: Failure): number => (isLoss(failure) ? 1 : FAILURE_CEILING);
+
+export const thresholdOver = (failure: Failure, usual: number, floor: number): number =>
+  clamp(Math.min(usual * TIMES_USUAL, (1 + usual) / 2), floor, ceilingOf(failure));
+
+const shareIn = (flow: Flow, failure: Failure): number => (flow[failure] > 0 ? flow[failure] / trafficFor(failure, flow) : 0);
+
+/** The share that usually fails in this way at this time. Null until there has been enough traffic to tell. */
+export function usualFailures(baselines: QueueBaselines, failure: Failure, now: number): { share: number; excuse: Excuse | null } | null {
+  const baseline = baselineOf(baselines, failure);
+  const share = baseline.weight >= ENOUGH_VALUES ? meanOf(baseline) : null;
+  const [excuse] = excusesAt(baseline, baselines.stretch?.at ?? now, false);
+  if (excuse && excuse.value > (share ?? 0)) return { share: excuse.value, excuse };
+  return share === null ? null : { share, excuse: null };
+}
+
+/** The least share of deliveries that counts as a loop: one slow poison message is a small share of a busy queue. */
+export const LOOP_FLOOR = 0.005;
+
+function isUnusual({ baselines }: QueueFacts, flow: Flow, failure: Failure): boolean {
+  const usual = meanOf(baselineOf(baselines, failure));
+  const threshold = usual === null && !isLoss(failure) ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual ?? 0, LOOP_FLOOR);
+  return flow[failure] - threshold * trafficFor(failure, flow) >= EXCESS_FAILURES;
+}
+
+export const hasUnusualFailures = (facts: QueueFacts, flow: Flow): boolean => FAILURES.some((failure) => isUnusual(facts, flow, failure));
+
+export function learnFailures(facts: QueueFacts, { at, alerted, expected }: Outcome, flow: Flow): void {
+  const { baselines, sample, depthOnly } = facts;
+  for (const failure of depthOnly ? [] : FAILURES) {
+    const [value, traffic] = [shareIn(flow, failure), trafficFor(failure, flow)];
+    const isExcused = usualFailures(baselines, failure, sample.at)?.excuse?.because === "recurring";
+    if ((alerted || isExcused) && isUnusual(facts, flow, failure))
+      addOutlier(ownBaseline(baselines, failure), expected ? { at, value, expected, fault: true } : { at, value, fault: true });
+    else if (!alerted && traffic > 0) addValue(ownBaseline(baselines, failure), value, traffic, sample.at, DAY_SECONDS);
+  }
+}
+
+/** The broker's counters go back to before Thump connected. Where they span some time, they show what share has always failed. */
+export function learnLifetime({ queue, activity, baselines, sample, routes }: QueueFacts, lately: Flow): void {
+  const { counters } = activity.window;
+  if (!baselines.awaitsLifetime || !counters || lately.departed + lately.taken === 0) return;
+  baselines.awaitsLifetime = false;
+  const errored = routes.errorQueues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
+  const lifetime = lifetimeFlow(counters, sample, errored, queue.settings.overflow === "reject-publish");
+  const weight = Math.max(ENOUGH_VALUES, (lately.departed / lately.seconds) * WINDOW_SECONDS);
+  if (lifetime.departed < 2 * weight) return;
+  for (const failure of FAILURES) addValue(ownBaseline(baselines, failure), shareIn(lifetime, failure), weight, sample.at, DAY_SECONDS);
+}
+
+/** Failures can be booked to earlier polls, so the count runs from a copy of the last sample as it then was. */
+export function trackFailures({ baselines, sample, step, depthOnly }: QueueFacts): void {
+  const flow = step && baselines.logged && !depthOnly ? flowBetween(baselines.logged, sample) : null;
+  baselines.logged = { ...sample };
+  if (!flow) return;
+  for (const failure of FAILURES) {
+    const log = flow[failure] > 0 ? (baselines.failureLogs[failure] ??= newFailureLog()) : baselines.failureLogs[failure];
+    if (log) logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds);
+  }
+}
 
 export interface FailureLimit {
   /** The least share that can count as raised. A configured baseline or threshold replaces the learned one. */
@@ -57,29 +86,40 @@ export interface FailureLimit {
   firing?: boolean;
 }
 
-/** How often messages fail in this way, against what is normal here. Null where that cannot be counted. */
-export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLimit): FailureShare | null {
-  const { activity, baselines, flow, flowStart, depthOnly } = facts;
-  if (!flow || depthOnly) return null;
-  const learned = baselines.failures?.[failure];
-  const baseline = limit.baseline ?? learned?.mean ?? 0;
-  const known = typeof limit.baseline === "number" || ["dropped", "refused", "lost"].includes(failure) || Boolean(learned?.seconds);
-  const threshold = limit.threshold ?? thresholdOver(baseline, known ? limit.floor : UNLEARNED_THRESHOLD);
-  const found = failureShare(activity.window.samples, flowStart, flow, failure, Math.min(baseline, threshold), threshold);
-  if (limit.firing && found.lingers) found.raised = true;
-  return found;
+/** For how long the share has been raised. Null if it is not. Once it is, it stays so until half of the evidence is gone. */
+function raisedSeconds({ baselines }: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): number | null {
+  const log = baselines.failureLogs[failure];
+  if (!log || (!firing && share < threshold)) return null;
+  const { excess, seconds } = excessFailures(log, threshold);
+  return excess >= EXCESS_FAILURES / (firing ? 2 : 1) ? seconds : null;
 }
 
-/** The least share of deliveries that counts as a loop: one slow poison message is a small share of a busy queue. */
-export const LOOP_FLOOR = 0.005;
-const LOOP_PAUSE_SAMPLES = 3;
+/** How often messages fail in this way, against what is normal here. Null where that cannot be counted. */
+export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLimit): FailureShare | null {
+  const { activity, baselines, flow, sample, depthOnly } = facts;
+  if (!flow || depthOnly) return null;
+  const usual = limit.baseline ?? usualFailures(baselines, failure, sample.at)?.share ?? (isLoss(failure) ? 0 : null);
+  const threshold = limit.threshold ?? (usual === null ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual, limit.floor));
+  // While it fires, a span with no failure in it is only chance.
+  const lately = (limit.firing && flow[failure] === 0 && recentFlow(activity.window.samples, WINDOW_SECONDS)) || flow;
+  const share = shareIn(lately, failure);
+  const seconds = raisedSeconds(facts, failure, share, threshold, limit.firing ?? false);
+  const baseline = Math.min(usual ?? 0, threshold);
+  return {
+    failure,
+    perSecond: lately[failure] / lately.seconds,
+    share,
+    baseline,
+    threshold,
+    raised: seconds !== null,
+    seconds: seconds ?? 0,
+  };
+}
 
 export function trackLoop(facts: QueueFacts, seconds: number): void {
-  const { activity, baselines, sample, flow } = facts;
-  const { samples } = activity.window;
-  const lately = samples[Math.max(0, samples.length - LOOP_PAUSE_SAMPLES)];
-  const repeats =
-    flow?.requeued && lately && flowBetween(lately, sample).requeued > 0 ? failuresOf(facts, "requeued", { floor: LOOP_FLOOR }) : null;
+  const { activity, baselines, flow } = facts;
+  const goesOn = flow?.requeued && recentFlow(activity.window.samples, Math.max(STATISTICS_LAG_SECONDS, 2 * seconds))?.requeued;
+  const repeats = goesOn ? failuresOf(facts, "requeued", { floor: LOOP_FLOOR }) : null;
   if (!repeats || repeats.share < repeats.threshold) baselines.loopSeconds = 0;
   else baselines.loopSeconds += baselines.loopSeconds > 0 ? seconds : sureSeconds(seconds);
 }

@@ -1,60 +1,54 @@
-/** Learns a queue's usual rates, and whatever its rules ask for. */
+/** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
+import { USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
 import type { Flow } from "@/lib/signals/flow";
-import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
-import { addToMean, newRunningMean } from "@/lib/signals/running-mean";
-import { depthOf } from "@/lib/signals/window";
-import type { IncidentStatus, QueueBaselines } from "./state";
+import { gainBeyondChance } from "@/lib/signals/growth";
+import { addWork, evidenceOf } from "@/lib/signals/shortfall";
+import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
+import { gainOf, isWaiting } from "./backlog";
+import { type QueueFacts, waitOf } from "./facts";
+import { LATE_SECONDS, SHORTEST_STALL_SECONDS } from "./limits";
+import { type QueueBaselines, baselineOf } from "./state";
+import { usualPace } from "./usual";
 
-/** A quantity whose usual value a rule wants to know. Null teaches nothing. */
-export interface Learnable {
-  value(observation: Observation, lastStep: Flow): number | null;
-  /** What it is while the queue lies empty and unchanged, and is not sampled. */
-  whileIdle: number | null;
+/** How many consumers have work in hand. The channels show it where each serves this queue alone. */
+export function busyConsumers({ activity: { channelStalls }, activeConsumers, sample, clients }: Observation): number {
+  const consumers = activeConsumers ?? 0;
+  if (sample.ready > 0) return consumers;
+  let holding = 0;
+  for (const stall of channelStalls) if (stall.holding || clients.sharedChannels.has(stall.channel)) holding++;
+  return Math.min(consumers, sample.unacked, channelStalls.length >= consumers ? holding : consumers);
 }
 
-/** By rule id. */
-export type Learnables = readonly (readonly [id: string, learns: Learnable])[];
-
-const PACE_MEMORY_SECONDS = 1800;
-/** A rise has begun before any rule breaches, so one that has lasted this long is not learned from. */
-const SUSPECT_RISE_SECONDS = 12;
-
-function learnForRule({ byRule }: QueueBaselines, id: string, value: number | null, seconds: number): void {
-  if (value !== null) addToMean((byRule[id] ??= newRunningMean()), value, seconds, PACE_MEMORY_SECONDS);
+/** What busy consumers finish while depth rises shows what they can do. Where others are idle, one of them may be at a long job. */
+export function trackShortfall(baselines: QueueBaselines, observation: Observation, { done, seconds }: Flow): void {
+  const { activity, activeConsumers, depthOnly } = observation;
+  const pace = activeConsumers && !depthOnly && activity.rise.steps > 0 ? usualPace(baselines) : null;
+  const busy = pace ? busyConsumers(observation) : 0;
+  const expected = Math.max(0, busy === activeConsumers ? busy : busy - 1) * seconds * (pace ?? 0);
+  baselines.shortfall = pace ? addWork(baselines.shortfall, { expected, finished: done, seconds }) : null;
 }
 
-export function learnPace(
-  baselines: QueueBaselines,
-  observation: Observation,
-  flow: Flow,
-  status: IncidentStatus,
-  wanted: Learnables,
-): void {
-  const { activity, sample, queue } = observation;
-  const { rise } = activity;
-  baselines.healthySeconds = status.healthy ? baselines.healthySeconds + flow.seconds : 0;
-  if (!status.healthy || (rise.seconds > SUSPECT_RISE_SECONDS && depthOf(sample) - rise.fromDepth >= SMALLEST_BACKLOG)) return;
-  addToMean(baselines.arrivalsPerSecond, flow.arrived / flow.seconds, flow.seconds, PACE_MEMORY_SECONDS);
-  for (const [id, learns] of wanted) learnForRule(baselines, id, learns.value(observation, flow), flow.seconds);
-  if (!queue.consumers) return;
-  addToMean(baselines.consumers, queue.consumers, flow.seconds, PACE_MEMORY_SECONDS);
-  // Depth trails, so a message that shows as held at one poll only may have taken no time at all.
-  const held = Math.min(sample.unacked, activity.window.samples.at(-2)?.unacked ?? 0);
-  if (flow.acked > 0 || sample.unacked === 0)
-    addToMean(baselines.busyShare, Math.min(1, held / queue.consumers), flow.seconds, PACE_MEMORY_SECONDS);
+/** They are short of their pace by more than chance or their long jobs have ever explained. */
+export const areSlow = ({ baselines: { shortfall }, limits }: QueueFacts): boolean =>
+  shortfall !== null && evidenceOf(shortfall) >= limits.slowdown.value;
+
+/** They are slow, have been for longer than a pause lasts, and work is piling up behind them. */
+export function hasSlowed(facts: QueueFacts): boolean {
+  const { rise } = facts.activity;
+  const { seconds = 0, secondsSincePeak } = facts.baselines.shortfall ?? {};
+  if (seconds < SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS || rise.steps < 2 || secondsSincePeak || !areSlow(facts)) return false;
+  const isPilingUp = gainOf(facts) >= gainBeyondChance(rise.traffic) || waitOf(facts) >= LATE_SECONDS;
+  return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
 }
 
-/** Time in which a queue lay idle is part of what is usual there. */
-export function learnIdleness(baselines: QueueBaselines, seconds: number, wanted: Learnables): void {
-  baselines.healthySeconds += seconds;
-  addToMean(baselines.arrivalsPerSecond, 0, seconds, PACE_MEMORY_SECONDS);
-  for (const [id, learns] of wanted) learnForRule(baselines, id, learns.whileIdle, seconds);
-}
+/** It has fewer consumers than it almost ever does. A count that varies with the load shows a scaler, whose low counts are usual. */
+export const lacksConsumers = ({ baselines, queue }: QueueFacts): boolean =>
+  queue.consumers !== null && queue.consumers < Math.round(quantileOf(baselineOf(baselines, "consumers"), 1 - USUAL_SHARE));
 
-/** What one consumer can do shows only while work waits for all of them. */
-export function learnCapacity(baselines: QueueBaselines, { activity, activeConsumers }: Observation, lately: Flow, lastStep: Flow): void {
+/** What one consumer can do now shows only while work waits for all of them. */
+export function measureCapacity(baselines: QueueBaselines, { activity, activeConsumers }: Observation, lately: Flow, step: Flow): void {
   const workWaited = activity.readySeconds >= lately.seconds && activity.sameConsumersSeconds >= lately.seconds;
-  if (workWaited && activeConsumers && lastStep.done > 0)
+  if (workWaited && activeConsumers && step.done > 0)
     baselines.perConsumerPerSecond = (lately.done + lately.rejected) / lately.seconds / activeConsumers;
 }

@@ -1,45 +1,79 @@
-import { type Episodes, newEpisodes } from "@/lib/signals/episodes";
+import { type Baseline, newBaseline } from "@/lib/signals/baseline";
+import type { FailureLog } from "@/lib/signals/failure-evidence";
 import type { Failure } from "@/lib/signals/failure-share";
-import { type RunningMean, newRunningMean } from "@/lib/signals/running-mean";
+import type { Shortfall } from "@/lib/signals/shortfall";
+import type { Sample } from "@/lib/signals/window";
 
-/** Whether a queue was in an incident at the last poll. This is all that baselines know of later stages. */
-export interface IncidentStatus {
-  /** No alert is pending or firing, but for what was already so. */
-  healthy: boolean;
-  trouble: Trouble;
-  critical: boolean;
-}
+/** Whether a queue had an alert at the last poll, but for what was already so. This is all that baselines know of later stages. */
+export type IncidentStatus = "healthy" | "pending" | "firing";
 
-/** The worst that was said of an episode: nothing, that load outran the consumers, or that something was broken. */
-export type Trouble = "none" | "load" | "fault";
+/**
+ * What comes and goes, and is learned by its peak. The kinds are learned apart, so that each excuses only itself.
+ * - "job": the seconds for which one consumer holds messages and acks none.
+ * - "slowdown": the evidence, in messages, that all the consumers together are short of their pace.
+ * - "wait": the age of the oldest message, while the backlog is not shrinking.
+ * - "outage": the seconds for which work waits after consumers left during ordinary traffic.
+ * - "wake": the seconds for which work waits for consumers that come and go.
+ */
+export const EPISODE_KINDS = ["job", "slowdown", "wait", "outage", "wake"] as const;
+export type EpisodeKind = (typeof EPISODE_KINDS)[number];
 
-/** What is normal for one queue, and the episodes that are under way. */
+/**
+ * The other quantities are learned from stretches of healthy time.
+ * - "arrivals": messages a second.
+ * - "consumers": how many there are, while there are any.
+ * - "work": the seconds for which a consumer is busy, for each message that it finishes.
+ * - "throughput": the messages that a consumer finishes in a second, busy or not.
+ * - "held": the seconds for which a message is unacked.
+ * - Each `Failure`: its share of the traffic.
+ */
+export type Quantity = EpisodeKind | Failure | "arrivals" | "consumers" | "work" | "throughput" | "held";
+
+/** What is normal for one queue, and what is under way there that may yet be learned from. */
 export interface QueueBaselines {
-  arrivalsPerSecond: RunningMean;
-  consumers: RunningMean;
-  /** The share of its consumers that hold a message, while acks flow. */
-  busyShare: RunningMean;
-  /** From the last time that work waited for them. */
-  perConsumerPerSecond: number | null;
-  /** Each a share of traffic; null until there has been any. */
-  failures: Record<Failure, RunningMean> | null;
-  failuresLearnedAt: number;
+  learned: Partial<Record<Quantity, Baseline>>;
   /** What rules have asked to be learned, by rule id. */
-  byRule: Record<string, RunningMean>;
-  stalls: Episodes;
-  stallsSeen: number;
-  waits: Episodes;
-  waitsSeen: number;
-  /** Waits after consumers left a busy queue. */
-  outages: Episodes;
-  drains: Episodes;
-  ages: Episodes;
+  byRule: Record<string, Baseline>;
+  /** How much healthy time it has learned from. */
+  historySeconds: number;
+  /** Whether the broker's lifetime counters are yet to give the first shares of failures. */
+  awaitsLifetime: boolean;
+  stretch: Stretch | null;
+  episodes: Partial<Record<EpisodeKind, Episode>>;
+  shortfall: Shortfall | null;
+  failureLogs: Partial<Record<Failure, FailureLog>>;
+  /** The sample that the failure logs have got to. */
+  logged: Sample | null;
   backlog: Backlog | null;
-  oldMessages: OldMessages | null;
-  /** How long no alert has been pending or firing. */
-  healthySeconds: number;
+  /** What one consumer did the last time that work waited for them all. */
+  perConsumerPerSecond: number | null;
   /** How long redeliveries have run above their baseline without a pause. */
   loopSeconds: number;
+}
+
+/** What became of an episode or a stretch decides what it teaches. */
+export interface Outcome {
+  /** When it began. */
+  at: number;
+  alerted: boolean;
+  expected: boolean;
+}
+
+export interface Episode extends Outcome {
+  peak: number;
+  /** The consumers were slow or away meanwhile. */
+  besideFault: boolean;
+}
+
+/** The polls since the last that were learned from. A fault begins before any rule breaches, so they wait until all is plainly well. */
+export interface Stretch extends Outcome {
+  from: Sample;
+  seconds: number;
+  /** Sums over time, of its consumers, of those that were busy, and of the messages that they held. */
+  consumerSeconds: number;
+  attendedSeconds: number;
+  busySeconds: number;
+  heldSeconds: number;
 }
 
 /** From when depth rises until it is back down. */
@@ -49,34 +83,28 @@ export interface Backlog {
   /** How long it took to reach its peak. */
   risingSeconds: number;
   peak: number;
-  peakArrivalsPerSecond: number;
-  trouble: Trouble;
-}
-
-/** From when the oldest message is over a minute old until it no longer is. */
-interface OldMessages {
-  seconds: number;
-  peakAgeSeconds: number;
-  trouble: Trouble;
+  arrivedSincePeak: number;
 }
 
 export const newQueueBaselines = (): QueueBaselines => ({
-  arrivalsPerSecond: newRunningMean(),
-  consumers: newRunningMean(),
-  busyShare: newRunningMean(),
-  perConsumerPerSecond: null,
-  failures: null,
-  failuresLearnedAt: 0,
+  learned: {},
   byRule: {},
-  stalls: newEpisodes(),
-  stallsSeen: 0,
-  waits: newEpisodes(),
-  waitsSeen: 0,
-  outages: newEpisodes(),
-  drains: newEpisodes(),
-  ages: newEpisodes(),
+  historySeconds: 0,
+  awaitsLifetime: true,
+  stretch: null,
+  episodes: {},
+  shortfall: null,
+  failureLogs: {},
+  logged: null,
   backlog: null,
-  oldMessages: null,
-  healthySeconds: 0,
+  perConsumerPerSecond: null,
   loopSeconds: 0,
 });
+
+const UNLEARNED: Readonly<Baseline> = newBaseline();
+
+/** To read. */
+export const baselineOf = ({ learned }: QueueBaselines, quantity: Quantity): Baseline => learned[quantity] ?? UNLEARNED;
+
+/** To add to. */
+export const ownBaseline = ({ learned }: QueueBaselines, quantity: Quantity): Baseline => (learned[quantity] ??= newBaseline());

@@ -1,6 +1,6 @@
 import type { Channel, Connection, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { type Client, describeClient } from "@/lib/signals/client-names";
-import { type RatioBaseline, newRatioBaseline } from "@/lib/signals/ratio-baseline";
+import { type CounterRatio, newCounterRatio } from "@/lib/signals/counter-ratio";
 import { isCurrent } from "./reachability";
 
 export interface Publishers {
@@ -26,7 +26,7 @@ export interface Publisher extends OfChannel {
   /** Since when it has had unconfirmed publishes and no confirm. */
   waitingSince: number | null;
   /** Created here, and moved on by the baselines stage. */
-  unroutable: RatioBaseline;
+  unroutable: CounterRatio;
 }
 
 const SLOWEST_REFRESH_SECONDS = 60;
@@ -66,7 +66,7 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number)
     let publisher = known.get(channel.name);
     if (channel.publish !== null) {
       const reading = { at, part: channel.unroutable ?? 0, whole: channel.publish };
-      publisher ??= newPublisher(channel, newRatioBaseline(reading));
+      publisher ??= newPublisher(channel, newCounterRatio(reading));
       if (channel.publish > publisher.unroutable.wholeTotal) {
         if (publisher.movedAt !== null) shortestGapSeconds = Math.min(shortestGapSeconds, (at - publisher.movedAt) / 1000);
         publisher.movedAt = at;
@@ -82,7 +82,7 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number)
 
 function newPublisher(
   { name, vhost, connection, host, node, confirms, unconfirmed, confirm }: Channel,
-  unroutable: RatioBaseline,
+  unroutable: CounterRatio,
 ): Publisher {
   const history = { label: null, firstSeenAt: unroutable.at, movedAt: null, waitingSince: null, unroutable };
   return { name, vhost, connection, host, node, confirms, unconfirmed, confirm, ...history };

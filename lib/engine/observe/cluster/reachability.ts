@@ -8,6 +8,8 @@ export interface Reachability {
   problem: Problem | null;
   /** Since when no request at all has been answered. */
   unreachableSince: number | null;
+  /** Since when it has listed no queue, although it has some. */
+  allHiddenSince: number | null;
   /** As last seen, and whether that still stands. */
   overview: Overview | null;
   overviewCurrent: boolean;
@@ -18,6 +20,7 @@ export const newReachability = (): Reachability => ({
   seenAt: null,
   problem: null,
   unreachableSince: null,
+  allHiddenSince: null,
   overview: null,
   overviewCurrent: false,
   blindSpots: [],
@@ -30,6 +33,9 @@ export function observeReachability(reachability: Reachability, snapshot: Snapsh
   if (overview.status === "seen") reachability.overview = overview.value;
   reachability.overviewCurrent = isCurrent(overview, reachability.overviewCurrent);
   reachability.blindSpots = snapshot.blindSpots;
+  const listsNone = queues.status === "seen" && queues.value.complete && queues.value.rows.length === 0;
+  const allHidden = queues.status === "failed" || (listsNone && snapshot.blindSpots.some(({ id }) => id === "hidden-queues"));
+  if (queues.status !== "not-asked") reachability.allHiddenSince = allHidden ? (reachability.allHiddenSince ?? now) : null;
 
   const answered = [overview, queues, nodes, channels, connections, consumers].some(({ status }) => status === "seen");
   if (answered) reachability.unreachableSince = null;

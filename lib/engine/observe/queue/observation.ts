@@ -5,6 +5,7 @@ import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { type Age, ageByFlow } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
 import { presentStart } from "@/lib/signals/rates";
+import { DAY_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import { type Lookups, routesOf } from "./lookups";
@@ -80,8 +81,6 @@ export function observationOf(
     ageInOrder: ageByFlow(activity.arrivals, activity.window.samples),
   };
 }
-
-const DAY_SECONDS = 86_400;
 
 /** What it held when Thump first connected is still there, and is not getting worse. A backlog that took over a day to build is not. */
 export function isAlreadySo({ activity: { inherited }, sample, flow }: Observation): boolean {

@@ -55,8 +55,14 @@ function isIdle({ queue, activity, changedAt, listedAt }: QueueState): boolean {
 /** Samples an idle queue as it was when last listed, so that what has changed since is a flow like any other. Gives how long it was idle. */
 function endIdleness(state: QueueState, { states, options }: Pass): number {
   const sampledAt = state.activity?.window.samples.at(-1)?.at;
-  if (sampledAt === state.listedAt || !sampleQueue(state, state.listedAt, states.brokenAt, states, options.lookups)) return 0;
-  return (state.listedAt - (sampledAt ?? state.changedAt)) / 1000;
+  const sampled = sampledAt === state.listedAt ? null : sampleQueue(state, state.listedAt, states.brokenAt, states, options.lookups);
+  if (!sampled) return 0;
+  const seconds = (state.listedAt - (sampledAt ?? state.changedAt)) / 1000;
+  if (sampled.step) return seconds;
+  const { activity } = sampled;
+  activity.silentSeconds += seconds;
+  if (!activity.presence.absence) for (const timer of ["presentSeconds", "keptUpSeconds"] as const) activity.presence[timer] += seconds;
+  return seconds;
 }
 
 function stateOf(row: Queue, at: number, pass: Pass): QueueState {

@@ -3,17 +3,15 @@ import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { type Absence, trackPresence } from "@/lib/signals/consumer-presence";
 import { type Flow, recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG, riseFrom } from "@/lib/signals/growth";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import type { Sample } from "@/lib/signals/window";
 import { isOnlyPolled } from "./role";
 import type { Activity } from "./state";
 
-const BUSY_WITHIN_SECONDS = 30;
-const LONGEST_WAIT_SECONDS = 8 * 86_400;
-
 /** A wait that began before Thump connected is scaled up by the share of its backlog that Thump did not see arrive. */
 function wholeWaitSeconds({ after, waitedSeconds }: Absence, inherited: number, backlog: number): number {
   const scale = after === "unseen" && backlog - inherited >= SMALLEST_BACKLOG ? backlog / (backlog - inherited) : 1;
-  return Math.min(LONGEST_WAIT_SECONDS, waitedSeconds * scale);
+  return waitedSeconds * scale;
 }
 
 /** Gives the absence of consumers that this poll ended, if work waited through it. */
@@ -24,10 +22,17 @@ export function trackConsumers(queue: Queue, activity: Activity, { ready }: Samp
   else if (queue.consumers > 0 && step.taken > 0) activity.getsSeen = 0;
 
   const attended = queue.consumers > 0 || step.polls > 0;
-  const lately = attended || presence.absence ? step : (recentFlow(window.samples, BUSY_WITHIN_SECONDS) ?? step);
+  const lately = attended || presence.absence ? step : (recentFlow(window.samples, DEPLOY_SECONDS / 2) ?? step);
   // Depth trails, so what the last moments' work would have cleared is no backlog.
   const hasBacklog = ready > Math.max(SMALLEST_BACKLOG, attended ? 0 : lately.done);
-  const reading = { attended, polled: lately.polls > 0, workWaits: ready > 0, hasBacklog, wasBusy: lately.done > 0 };
+  const reading = {
+    attended,
+    polled: lately.polls > 0,
+    workWaits: ready > 0,
+    hasBacklog,
+    arrived: step.arrived,
+    silentSeconds: activity.silentSeconds,
+  };
   const ended = trackPresence(presence, reading, step.seconds);
   if (!ended) return null;
   // Consumers that return get a whole drain interval to turn the backlog round.

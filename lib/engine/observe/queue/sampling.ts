@@ -72,9 +72,9 @@ export function sampleQueue(state: QueueState, at: number, brokenAt: number, sta
     const flow = flowBetween(previous, sample);
     activity.readySeconds = ready > 0 && previous.ready > 0 ? activity.readySeconds + flow.seconds : 0;
     activity.standingSeconds = previous.ready > 0 && ready >= previous.ready ? activity.standingSeconds + flow.seconds : 0;
-    activity.silentSeconds = flow.arrived > 0 ? 0 : activity.silentSeconds + flow.seconds;
     activity.rise = followRise(activity.rise, previous, sample, flow.arrived + flow.departed);
     const endedAbsence = trackConsumers(queue, activity, sample, flow);
+    activity.silentSeconds = flow.arrived > 0 ? 0 : activity.silentSeconds + flow.seconds;
     step = { flow, endedAbsence, endedStalls: trackStalls(activity, sample, flow.seconds, consumers, lookups.clients) };
   } else activity.rise = riseFrom(depthOf(sample));
   if (depthOf(sample) === 0) activity.inherited = null;

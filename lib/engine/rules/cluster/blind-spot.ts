@@ -1,5 +1,6 @@
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
-import { type ClusterRuleInput, type Finding, defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
+import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { type ClusterRuleInput, type Finding, defineClusterRule, secondsSince, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 import { sentence } from "@/lib/engine/rules/description";
 import { anyOf, breach, durations, type BreachOptions } from "@/lib/engine/rules/verdict";
 import type { BlindSpot } from "@/lib/rabbitmq/snapshot";
@@ -11,7 +12,7 @@ const FAILING_SECONDS = 60;
 export const blindSpot = defineClusterRule({
   id: "blind-spot",
   scope: "cluster",
-  about: "The broker answers, but some or all of its queues go unwatched.",
+  about: "The broker answers, but some or all of its queues go unwatched. It is critical once all have for 2 min.",
   quantity: "Reasons that queues go unwatched",
   clearBecause: "every queue is watched",
   needs: ["answers"],
@@ -34,16 +35,18 @@ function finding(
   { rulesNeeding }: Pick<ClusterRuleInput<never>, "rulesNeeding">,
   more: BreachOptions,
 ): Finding {
+  const { allHiddenSince } = facts.reachability;
   const describe = () => {
     const rulesOff = rulesNeeding(spots.flatMap(({ missing = [] }) => missing));
     return {
       cause: "blind-spot",
-      title: `Thump cannot watch every queue on ${facts.cluster}`,
+      title: `Thump cannot watch ${allHiddenSince === null ? "every" : "any"} queue on ${facts.cluster}`,
       summary: `${spots.map(({ message }) => sentence(message)).join(" ")} A fault there would raise no alert.`,
       timeLeft: null,
       nextStep: [...new Set(spots.map(({ fix }) => fix))].join("\n"),
       figures: rulesOff.length > 0 ? [{ label: "Rules switched off", value: list(rulesOff, 5) }] : [],
     };
   };
-  return { subject: wholeCluster(facts), verdict: breach("warning", describe, more) };
+  const severity = allHiddenSince !== null && secondsSince(allHiddenSince, facts) >= LATE_SECONDS ? "critical" : "warning";
+  return { subject: wholeCluster(facts), verdict: breach(severity, describe, more) };
 }

@@ -1,13 +1,10 @@
 import { setting } from "@/lib/config/setting";
-import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
+import { ANOMALY, allowedSeconds } from "@/lib/engine/baselines/cluster/traffic";
 import { defineClusterRule, wholeCluster } from "@/lib/engine/rules/cluster-rule";
 import { type Diagnosis, usualRate } from "@/lib/engine/rules/description";
 import { breach, durations } from "@/lib/engine/rules/verdict";
-import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
+import { type CounterRatio, usualOf } from "@/lib/signals/counter-ratio";
 import { rate } from "@/lib/text/quantities";
-
-/** Outlasts the rush of clients that reconnect after a deploy. */
-const FOR_SECONDS = 120;
 
 export const connectionChurn = defineClusterRule({
   id: "connection-churn",
@@ -17,7 +14,7 @@ export const connectionChurn = defineClusterRule({
   clearBecause: "they open no more often than usual, or far less often than messages are published",
   needs: ["overview", "settled"],
   settings: {
-    ...durations(FOR_SECONDS, 60),
+    ...durations(ANOMALY.floor, 60),
     at_least: setting("rate", 5, "Fewer openings than this never count."),
     share: setting("share", 0.5, "Openings as a share of publishes, from which they count."),
     warning: setting("rate", null, "The rate of openings at which it fires, in place of the two above and of what is learned."),
@@ -37,17 +34,17 @@ export const connectionChurn = defineClusterRule({
       const { part: opened, whole: published } = ratio.perSecond;
       const bar = warning ?? (ratio.anomaly?.large ? Math.max(at_least, published * share) : Infinity);
       if (opened < bar * leeway) continue;
-      const forSeconds = Math.max(FOR_SECONDS, warning === null ? excusedSeconds(traffic[noun], facts.now) : 0);
+      const forSeconds = warning === null ? allowedSeconds(traffic[noun], facts.now) : undefined;
       return [{ subject, verdict: breach("warning", () => describe(noun, ratio, bar, facts.cluster), { forSeconds }) }];
     }
     return [];
   },
 });
 
-function describe(noun: "connections" | "channels", { perSecond, usualPart }: RatioBaseline, bar: number, cluster: string): Diagnosis {
+function describe(noun: "connections" | "channels", { perSecond, usualPart }: CounterRatio, bar: number, cluster: string): Diagnosis {
   const opened = rate(perSecond?.part ?? 0);
   const published = rate(perSecond?.whole ?? 0);
-  const usual = usualRate(usualPart.mean);
+  const usual = usualRate(usualOf(usualPart));
   return {
     cause: noun === "connections" ? "connection-churn" : "channel-churn",
     title: `Clients of ${cluster} keep opening ${noun}`,

@@ -1,7 +1,7 @@
 import { setting } from "@/lib/config/setting";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { type Loss, isBlamed, lossIn } from "@/lib/engine/baselines/cluster/routing-loss";
-import { excusedSeconds } from "@/lib/engine/baselines/cluster/traffic";
+import { allowedSeconds, isNewPublisher } from "@/lib/engine/baselines/cluster/traffic";
 import { wasAway } from "@/lib/engine/observe/cluster/nodes";
 import { type Publisher, publisherName } from "@/lib/engine/observe/cluster/publishers";
 import type { LostBinding } from "@/lib/engine/observe/cluster/routes";
@@ -9,7 +9,7 @@ import { type Finding, defineClusterRule, wholeCluster } from "@/lib/engine/rule
 import { type Diagnosis, usualRate } from "@/lib/engine/rules/description";
 import { queueSubject } from "@/lib/engine/rules/subject";
 import { breach, durations, unknown } from "@/lib/engine/rules/verdict";
-import type { RatioBaseline } from "@/lib/signals/ratio-baseline";
+import { type CounterRatio, usualOf } from "@/lib/signals/counter-ratio";
 import { keyOf } from "@/lib/text/keys";
 import { list, rate } from "@/lib/text/quantities";
 
@@ -37,7 +37,7 @@ export const unroutable = defineClusterRule({
     warning: setting("rate", null, "The rate of unroutable publishes from which it fires, in place of what is learned."),
   },
   measure({ traffic: { unroutable } }, { values }) {
-    const usual = unroutable.ratio?.anomaly?.expectedPerSecond ?? unroutable.ratio?.usualPart.mean ?? null;
+    const usual = unroutable.ratio?.anomaly?.expectedPerSecond ?? (unroutable.ratio && usualOf(unroutable.ratio.usualPart));
     const learnedFrom = "the cluster's usual unroutable publishes";
     return {
       unit: "rate",
@@ -65,7 +65,7 @@ export const unroutable = defineClusterRule({
       const { warning } = valuesOn(found.subject);
       if (warning !== null && ratio.perSecond.part < warning) continue;
       const doubtful = warning === null && found.proof === "none";
-      const more = doubtful ? { forSeconds: Math.max(NEW_FLOW_SECONDS, excusedSeconds(traffic.unroutable, now)) } : {};
+      const more = doubtful ? { forSeconds: Math.max(NEW_FLOW_SECONDS, allowedSeconds(traffic.unroutable, now)) } : {};
       const severity = found.proof === "binding" && !wentWithItsNode(found, facts) ? "critical" : "warning";
       const verdict = breach(severity, () => describe(found, ratio, warning, facts), more);
       findings.push({ subject: found.subject, verdict });
@@ -81,7 +81,7 @@ const wentWithItsNode = ({ bindings }: Case, { nodes }: ClusterFacts): boolean =
 const newCase = (subject: Case["subject"], proof: Case["proof"]): Case => ({ subject, proof, bindings: new Set(), publishers: new Set() });
 
 /** A case for each queue that has lost its binding, and one for the cluster with the strongest proof of the rest. */
-function casesIn(totals: RatioBaseline, facts: ClusterFacts): Case[] {
+function casesIn(totals: CounterRatio, facts: ClusterFacts): Case[] {
   const cases = new Map<string, Case>();
   const add = (loss: Loss, publisher: Publisher | null): void => {
     for (const binding of loss.proof === "binding" ? loss.bindings : [null]) {
@@ -107,9 +107,9 @@ function casesIn(totals: RatioBaseline, facts: ClusterFacts): Case[] {
 const unroutablePerSecond = ({ unroutable: { perSecond } }: Publisher): number => perSecond?.part ?? 0;
 
 /** Those with unroutable publishes that have come, or changed, since shortly before the rise. */
-function suspects({ anomaly }: RatioBaseline, { publishers }: ClusterFacts): Publisher[] {
+function suspects({ anomaly }: CounterRatio, { publishers }: ClusterFacts): Publisher[] {
   const isNew = ({ unroutable, firstSeenAt }: Publisher): boolean =>
-    !anomaly || unroutable.anomaly !== null || firstSeenAt > anomaly.since - 30_000;
+    !anomaly || unroutable.anomaly !== null || isNewPublisher(firstSeenAt, anomaly.since);
   return publishers.all.filter((publisher) => unroutablePerSecond(publisher) > 0 && isNew(publisher));
 }
 
@@ -122,13 +122,13 @@ function reasonFor({ proof, bindings }: Case): string {
   return proof === "displaced" ? "Routed publishes fell by about as much, so these used to reach a queue." : "No binding was seen to go.";
 }
 
-function describe(found: Case, totals: RatioBaseline, configured: number | null, facts: ClusterFacts): Diagnosis {
+function describe(found: Case, totals: CounterRatio, configured: number | null, facts: ClusterFacts): Diagnosis {
   const known = [...found.publishers];
   const named = (known.length > 0 ? known : suspects(totals, facts)).sort((a, b) => unroutablePerSecond(b) - unroutablePerSecond(a));
   const names = list([...new Set(named.map(publisherName))]);
   const ratios = known.length > 0 ? known.map((publisher) => publisher.unroutable) : [totals];
   const perSecond = ratios.reduce((sum, ratio) => sum + (ratio.perSecond?.part ?? 0), 0);
-  const usual = ratios.reduce((sum, ratio) => sum + ratio.usualPart.mean, 0);
+  const usual = ratios.reduce((sum, ratio) => sum + usualOf(ratio.usualPart), 0);
   const destinations = list([...new Set([...found.bindings].map(({ destination }) => destination))]);
   return {
     cause: "unroutable",

@@ -1,21 +1,23 @@
 import { type Values, setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { FAILURE_CEILING, FAILURE_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
 import { isDepthOnly, takesFailures } from "@/lib/engine/observe/queue/role";
 import { shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
-import { type FailureMeasure, measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { type FailureMeasure, measureFailures, restOfFor, whyNotRaised } from "@/lib/engine/rules/failure-measure";
 import { type QueueVerdict, type RuleInput, defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { breach, clear, durations } from "@/lib/engine/rules/verdict";
-import { type Failure, type FailureShare, beyondChance, isSpread } from "@/lib/signals/failure-share";
-import { recentFlow } from "@/lib/signals/flow";
+import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
+import { TIMES_USUAL, meanOf } from "@/lib/signals/baseline";
+import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
+import type { Failure, FailureShare } from "@/lib/signals/failure-share";
+import { flowBetween, recentFlow } from "@/lib/signals/flow";
 import { list, percent, rate } from "@/lib/text/quantities";
 
 const settings = {
   ...durations(10, 30),
   baseline: setting("share", null, "The share of messages that normally fails. Learned if not set."),
   warning: setting("share", null, "The share that warns. If not set, three times the baseline and at least 5%."),
-  critical: setting("share", 0.9, "The share at which work has all but stopped."),
+  critical: setting("share", FAILURE_CEILING, "The share at which work has all but stopped."),
   per_second: setting(
     "rate",
     null,
@@ -29,9 +31,7 @@ interface Measured extends FailureMeasure {
   raised?: { drop: Drop | null };
 }
 
-const FLOOR = 0.05;
 const FLOOR_PER_SECOND = 0.1;
-const TIMES_USUAL = 3;
 const SHORTEST_BASELINE_SECONDS = 45;
 
 /** Each way in which this queue passes failures to another, the worst first. */
@@ -42,9 +42,9 @@ export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeo
   if (errorQueues.length > 0) ways.push("errored");
   const found: FailureShare[] = [];
   for (const way of ways) {
-    let share = failuresOf(facts, way, { floor: FLOOR, baseline, threshold: warning, firing });
+    let share = failuresOf(facts, way, { floor: FAILURE_FLOOR, baseline, threshold: warning, firing });
     if (share && critical && critical < share.threshold && share.baseline < critical)
-      share = failuresOf(facts, way, { floor: FLOOR, baseline, threshold: critical, firing });
+      share = failuresOf(facts, way, { floor: FAILURE_FLOOR, baseline, threshold: critical, firing });
     if (share) found.push(share);
   }
   return found.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
@@ -83,7 +83,7 @@ function judgeSource({ routes }: QueueFacts, { failures, raised }: Measured, { v
       figures: [shareFigure("Dead letters", failures)],
     };
   };
-  return breach(share >= values.critical ? "critical" : "warning", describe, { forSeconds: drop?.forSeconds });
+  return breach(share >= values.critical ? "critical" : "warning", describe, { forSeconds: drop?.forSeconds ?? restOfFor(failures) });
 }
 
 /** Where a source can be counted it is judged there, so that a shared target does not merge its sources' incidents. */
@@ -93,31 +93,39 @@ function hasCountedSources({ routes }: QueueFacts): boolean {
 }
 
 function measureTarget(facts: QueueFacts, { values, baseline }: Input): Measured {
-  const canLearn = baseline && baseline.seconds >= SHORTEST_BASELINE_SECONDS && !hasCountedSources(facts);
-  const limit = values.per_second ?? (canLearn ? Math.max(FLOOR_PER_SECOND, baseline.mean * TIMES_USUAL) : null);
+  const canLearn = baseline && baseline.weight >= SHORTEST_BASELINE_SECONDS && !hasCountedSources(facts);
+  const limit = values.per_second ?? (canLearn ? Math.max(FLOOR_PER_SECOND, (meanOf(baseline) ?? 0) * TIMES_USUAL) : null);
   const value = facts.flow && facts.flow.arrived / facts.flow.seconds;
   const learnedFrom = (limit ?? 0) > FLOOR_PER_SECOND ? "its usual inflow" : undefined;
   return { unit: "rate", value, limit, setting: "per_second", learnedFrom, warning: limit, critical: null, failures: null };
 }
 
+/** The test of a share of failures, with seconds in the place of traffic. */
+function isRate({ activity: { window } }: QueueFacts, perSecond: number): boolean {
+  const log = newFailureLog();
+  window.samples.reduce((from, to) => {
+    const { arrived, seconds } = flowBetween(from, to);
+    logFailures(log, arrived, seconds, seconds);
+    return to;
+  });
+  return excessFailures(log, perSecond).excess >= EXCESS_FAILURES;
+}
+
 function judgeTarget(facts: QueueFacts, { value, limit }: Measured, { baseline, firing }: Input): QueueVerdict {
-  const { flow, flowStart, routes } = facts;
-  const { samples } = facts.activity.window;
+  const { flow, routes } = facts;
   if (!flow || value === null || limit === null)
     return clear(
       hasCountedSources(facts) ? "its failures are judged on the queues that they come from" : "its usual inflow is not known yet",
     );
-  const usual = Math.min(baseline?.mean ?? 0, limit / TIMES_USUAL);
-  if (firing ? value <= (usual + limit) / 2 : value < limit) return clear("the inflow is under the limit");
-  const isRate = () =>
-    flow.arrived >= beyondChance(usual * flow.seconds) && isSpread(samples, flowStart, samples.length - 1, "arrived", flow.arrived);
-  if (!firing && !isRate()) return clear("they are too few, or too much at one moment, to be a rate");
+  const usual = (baseline && meanOf(baseline)) ?? 0;
+  if (value < limit * (firing ? RECOVERY : 1)) return clear("the inflow is under the limit");
+  if (!firing && !isRate(facts, limit * RECOVERY)) return clear("they are too few, or too much at one moment, to be a rate");
   const sources = routes.deadLettersFrom.map(({ queue }) => queue.name);
   return breach("warning", () => ({
     what: "is taking in failed messages",
     cause: {
       id: "rejects-rose",
-      why: `Failures arrive at ${rate(value)}, normally ${rate(baseline?.mean ?? 0)}${sources.length > 0 ? `, from ${list(sources)}` : ""}.`,
+      why: `Failures arrive at ${rate(value)}, normally ${rate(usual)}${sources.length > 0 ? `, from ${list(sources)}` : ""}.`,
       nextStep: "Read the headers of its newest messages: they name the queue that each failed on, and why.",
     },
     figures: [{ label: "Failures", value: rate(value), threshold: rate(limit) }],
@@ -131,7 +139,7 @@ export const deadLetterRate = defineQueueRule({
   roles: ["work", "polled", "dead-letter", "error"],
   needs: ["flow", "accounts", "failure-counts", "routes"],
   settings,
-  learns: { value: (_, lastStep) => lastStep.arrived / lastStep.seconds, whileIdle: 0 },
+  learns: { value: (_, stretch) => stretch.arrived / stretch.seconds },
   measure: (facts, input) => (takesFailures(facts.role) ? measureTarget : measureSource)(facts, input),
   judge: (facts, measured, input) => (takesFailures(facts.role) ? judgeTarget : judgeSource)(facts, measured, input),
 });

@@ -1,10 +1,10 @@
 import { setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { FAILURE_FLOOR, LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { type Drop, dropCause, lengthLimitCause } from "@/lib/engine/rules/drop-cause";
-import { measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { measureFailures, restOfFor, whyNotRaised } from "@/lib/engine/rules/failure-measure";
 import { keepDeadLetters } from "@/lib/engine/rules/limit-advice";
 import { type QueueVerdict, defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
@@ -12,7 +12,6 @@ import type { Failure, FailureShare } from "@/lib/signals/failure-share";
 import { count, list, percent, rate } from "@/lib/text/quantities";
 
 const DROP_FLOOR = 0.02;
-const REJECT_FLOOR = 0.05;
 
 /** The ways in which this queue can lose messages, each with the least share that counts. */
 function waysToLose({ queue, routes, activity }: QueueFacts): [Failure, floor: number][] {
@@ -22,7 +21,7 @@ function waysToLose({ queue, routes, activity }: QueueFacts): [Failure, floor: n
   return [
     ...refusals,
     ["dropped", DROP_FLOOR],
-    activity.accounts.rejectedBy === "deliveryLimit" ? ["lost", LOOP_FLOOR] : ["rejected", REJECT_FLOOR],
+    activity.accounts.rejectedBy === "deliveryLimit" ? ["lost", LOOP_FLOOR] : ["rejected", FAILURE_FLOOR],
   ];
 }
 
@@ -56,27 +55,35 @@ function breachByRejects(facts: QueueFacts, rejects: FailureShare): QueueVerdict
   const share = `${percent(rejects.share)} of its messages (${rate(rejects.perSecond)})`;
   // Symfony Messenger retries by publishing a copy to a short-lived delay queue and rejecting the original.
   if (rejects.failure === "rejected" && routes.deadLettersFrom.some((source) => source.queue.settings.expiresSeconds !== null)) {
-    return breach("warning", () => ({
-      what: "is failing messages",
-      cause: {
-        id: "rejects-rose",
-        why: `${share} are rejected, ${usualShare(rejects)}. They seem to be retried through its delay queues.`,
-        nextStep: "Read the consumers' logs for the failure before the retries run out.",
-      },
-      figures: [shareFigure("Rejected", rejects)],
-    }));
+    return breach(
+      "warning",
+      () => ({
+        what: "is failing messages",
+        cause: {
+          id: "rejects-rose",
+          why: `${share} are rejected, ${usualShare(rejects)}. They seem to be retried through its delay queues.`,
+          nextStep: "Read the consumers' logs for the failure before the retries run out.",
+        },
+        figures: [shareFigure("Rejected", rejects)],
+      }),
+      { forSeconds: restOfFor(rejects) },
+    );
   }
   const atLimit = activity.accounts.rejectedBy === "deliveryLimit";
   const how = atLimit ? `are requeued until its delivery limit of ${count(queue.settings.deliveryLimit ?? 0)} drops them` : "are rejected";
-  return breach("critical", () => ({
-    what: "is losing messages",
-    cause: {
-      id: atLimit ? "delivery-limit" : targetsOf(facts) ? "dead-letters-lost" : "rejects-rose",
-      why: `${share} ${how}, ${usualShare(rejects)}. ${whyNotKept(facts)}.`,
-      nextStep: `${keepDeadLetters(queue, targetsOf(facts))} Then read the consumers' logs for the failure.`,
-    },
-    figures: [shareFigure("Lost", rejects)],
-  }));
+  return breach(
+    "critical",
+    () => ({
+      what: "is losing messages",
+      cause: {
+        id: atLimit ? "delivery-limit" : targetsOf(facts) ? "dead-letters-lost" : "rejects-rose",
+        why: `${share} ${how}, ${usualShare(rejects)}. ${whyNotKept(facts)}.`,
+        nextStep: `${keepDeadLetters(queue, targetsOf(facts))} Then read the consumers' logs for the failure.`,
+      },
+      figures: [shareFigure("Lost", rejects)],
+    }),
+    { forSeconds: restOfFor(rejects) },
+  );
 }
 
 function wereRejected({ routes, activity: { deadLetters } }: QueueFacts, failure: Failure): boolean {

@@ -1,17 +1,15 @@
 import { setting } from "@/lib/config/setting";
-import { whyNotGrowing } from "@/lib/engine/baselines/queue/growth";
+import { whyNotGrowing } from "@/lib/engine/baselines/queue/backlog";
+import { FAILURE_FLOOR, usualFailures } from "@/lib/engine/baselines/queue/failures";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { fullness } from "@/lib/engine/observe/queue/limits";
 import { ratesOf } from "@/lib/engine/observe/queue/rates";
 import { raiseLengthLimit } from "@/lib/engine/rules/limit-advice";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { breach, clear, durations } from "@/lib/engine/rules/verdict";
+import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
+import type { Failure } from "@/lib/signals/failure-share";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { percent } from "@/lib/text/quantities";
-
-const RECOVERY = 0.8;
-/** A queue that has always dropped this share is a ring buffer, and full by design. */
-const DROPS_BY_DESIGN = 0.05;
 
 export const nearLimit = defineQueueRule({
   id: "near-limit",
@@ -28,7 +26,8 @@ export const nearLimit = defineQueueRule({
   judge(facts, { value: full, limit }, { values: { forecast }, firing }) {
     const { queue, sample, baselines, limits, role } = facts;
     if (!full) return clear(full === null ? "it has no length limit" : "nothing is waiting");
-    if ((baselines.failures?.dropped.mean ?? 0) + (baselines.failures?.refused?.mean ?? 0) >= DROPS_BY_DESIGN)
+    const usualShare = (failure: Failure): number => usualFailures(baselines, failure, sample.at)?.share ?? 0;
+    if (usualShare("dropped") + usualShare("refused") >= FAILURE_FLOOR)
       return clear("it has always dropped messages, so it is full by design");
     const rates = ratesOf(facts);
     const tiny = (queue.settings.maxLength ?? Infinity) < SMALLEST_BACKLOG / 3;

@@ -1,13 +1,12 @@
 import { adaptive, setting } from "@/lib/config/setting";
-import { AGE_WARNING_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { secondsToClear } from "@/lib/engine/baselines/queue/backlog";
+import { AGE_WARNING_SECONDS, LONGEST_EXCUSE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { type Cause, ageWords } from "@/lib/engine/rules/description";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { RECOVERY, breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
 import type { Age } from "@/lib/signals/oldest-age";
 import { duration } from "@/lib/text/quantities";
-
-const RECOVERY = 0.7;
 
 const CAUSES: Partial<Record<Age["source"], Cause>> = {
   "stuck-consumer": {
@@ -32,7 +31,11 @@ export const oldestAge = defineQueueRule({
   uses: ["counters", "consumers", "channels"],
   settings: {
     ...durations(5, 20),
-    warning: adaptive("duration", AGE_WARNING_SECONDS, "The age that warns. If not set, 15 min, or more where longer is normal."),
+    warning: adaptive(
+      "duration",
+      AGE_WARNING_SECONDS,
+      "The age that warns. If not set, 15 min, or more where longer is normal, unless the backlog is clearing.",
+    ),
     critical: setting("duration", null, "The queue's deadline."),
   },
   measure({ age, limits }, { values, configured }) {
@@ -46,6 +49,9 @@ export const oldestAge = defineQueueRule({
     const isConfigured = warning !== null || deadline !== null;
     // Many messages that are each retried once look like one that loops, so that guess counts only where an age was asked for.
     if (age.source === "redelivery" && !isConfigured && age.low < limit) return clear("that age is only a guess from redeliveries");
+    const clearsSoon = secondsToClear(facts) <= LONGEST_EXCUSE_SECONDS && age.source !== "stuck-consumer";
+    const isAsked = age.seconds >= Math.min(warning ?? Infinity, deadline ?? Infinity);
+    if (clearsSoon && !isAsked && !firing) return clear("the backlog is clearing");
     const late = deadline !== null && age.seconds >= deadline;
     return breach(
       late ? "critical" : "warning",

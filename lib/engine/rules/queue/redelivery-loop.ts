@@ -1,6 +1,6 @@
 import { setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { FAILURE_FLOOR, LOOP_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
 import { type QueueDescription, shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { measureFailures, whyNotRaised } from "@/lib/engine/rules/failure-measure";
 import { stopLoops } from "@/lib/engine/rules/limit-advice";
@@ -12,7 +12,6 @@ import { percent, rate } from "@/lib/text/quantities";
 
 /** A rolling deploy hands messages back too, one consumer after another, so it takes as long as several deploys. */
 const ROLLING_DEPLOY_SECONDS = 3 * DEPLOY_SECONDS;
-const SLIGHT_SHARE = 0.05;
 const SLIGHT_FOR_SECONDS = 45;
 
 function describe({ queue, sample, brokerVersion }: QueueFacts, repeats: FailureShare, churning: boolean): QueueDescription {
@@ -51,7 +50,7 @@ export const redeliveryLoop = defineQueueRule({
     if (!flow || !repeats?.raised) return clear(whyNotRaised(repeats, "nothing is redelivered"));
     const churning = activity.sameConsumersSeconds < Math.max(DEPLOY_SECONDS / 2, flow.seconds);
     const blocking = flow.done === 0 && sample.ready > 0;
-    const forSeconds = churning ? ROLLING_DEPLOY_SECONDS : repeats.share < SLIGHT_SHARE ? SLIGHT_FOR_SECONDS : undefined;
+    const forSeconds = churning ? ROLLING_DEPLOY_SECONDS : repeats.share < FAILURE_FLOOR ? SLIGHT_FOR_SECONDS : undefined;
     return breach(blocking ? "critical" : "warning", () => describe(facts, repeats, churning), { forSeconds });
   },
 });

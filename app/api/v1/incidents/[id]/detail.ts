@@ -3,6 +3,7 @@ import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import type { Acknowledgement, Silence } from "@/lib/engine/notify/silence";
 import type { IncidentNote } from "@/lib/store/alerting/acknowledgements";
 import type { DeliveryRecord } from "@/lib/store/alerting/deliveries";
+import type { Signature } from "@/lib/store/alerting/feedback";
 import type { AlertMention, TimelineEntry } from "@/lib/store/alerting/incidents";
 import type { StoredChange } from "@/lib/store/changes";
 import { nameInVhost } from "@/lib/text/names";
@@ -23,7 +24,12 @@ export interface IncidentDetail extends IncidentItem {
   timeline: TimelineItem[];
 }
 
-export const ENDINGS = { recovered: "Recovered", deleted: "Closed: deleted", "switched-off": "Closed: rule switched off" } as const;
+export const ENDINGS = {
+  recovered: "Recovered",
+  deleted: "Closed: deleted",
+  "switched-off": "Closed: rule switched off",
+  expected: "Closed: expected",
+} as const;
 
 const REASONS: Record<DeliveryRecord["reason"], string> = {
   opened: "Alert",
@@ -102,6 +108,7 @@ export function timelineOf(
   acknowledgements: Acknowledgement[],
   changes: StoredChange[],
   notesAndSilences: TimelineItem[],
+  expectations: Signature[],
 ): TimelineItem[] {
   return [
     ...changes.map((change): TimelineItem => ({
@@ -119,5 +126,11 @@ export function timelineOf(
     })),
     ...deliveries.map((delivery) => fromDelivery(delivery, incident)),
     ...notesAndSilences,
+    ...expectations.map(({ at, author, note }): TimelineItem => ({
+      at,
+      kind: "acknowledged",
+      text: `Marked as expected by ${author}`,
+      detail: note,
+    })),
   ].sort((one, other) => one.at - other.at);
 }

@@ -7,6 +7,7 @@ import { silencesIn } from "@/lib/engine/notify/silence";
 import { RECENT_SECONDS } from "@/lib/engine/observe/changes/log";
 import { readAcknowledgements, readNotes } from "@/lib/store/alerting/acknowledgements";
 import { readDeliveries } from "@/lib/store/alerting/deliveries";
+import { readExpectations } from "@/lib/store/alerting/feedback";
 import { readIncident, readTimeline } from "@/lib/store/alerting/incidents";
 import { silencesDuring } from "@/lib/store/alerting/silences";
 import { type StoredChange, listChanges } from "@/lib/store/changes";
@@ -48,6 +49,7 @@ export const GET = guarded(async ({ params: { id = "" } }): Promise<IncidentDeta
       await readAcknowledgements(db, id),
       await changesAround(db, item),
       await notesAndSilences(db, incident),
+      await readExpectations(db, id),
     ),
   };
 });

@@ -1,15 +1,16 @@
-import { type RunningMean, addToMean, newRunningMean } from "./running-mean";
-import { shiftTimes } from "./timing";
+import { type Baseline, MARGIN, TIMES_USUAL, USUAL_SHARE, addValue, meanOf, newBaseline, quantileOf, shiftBaseline } from "./baseline";
+import { DAY_SECONDS, shiftTimes } from "./timing";
+import { WINDOW_SECONDS } from "./window";
 
 /** One counter (unroutable publishes, connections opened) against the publishes that it goes with, now and as usual. */
-export interface RatioBaseline {
+export interface CounterRatio {
   at: number;
   partTotal: number;
   wholeTotal: number;
   /** Null until the counters have been read twice. */
   perSecond: { part: number; whole: number } | null;
-  usualPart: RunningMean;
-  usualWhole: RunningMean;
+  usualPart: Baseline;
+  usualWhole: Baseline;
   anomaly: Anomaly | null;
 }
 
@@ -25,10 +26,12 @@ export interface Anomaly {
   /** Counted since it began. */
   part: number;
   whole: number;
-  /** It has been several times what is usual, and no trickle. */
+  /** It has been several times what is usual, and at least one a second. */
   large: boolean;
   /** When the caller last knew of a fault behind it. */
   blamedAt: number | null;
+  /** A person said that it was. */
+  expected?: true;
 }
 
 export interface Reading {
@@ -42,27 +45,28 @@ export interface Reading {
 }
 
 const SMOOTHING_SECONDS = 7;
-const MEMORY_SECONDS = 600;
-const WARM_UP_SECONDS = 14;
-const PAUSE_SECONDS = 14;
-const LARGE = { timesUsual: 3, perSecond: 1 };
-/** A part of more than this many times the whole does not rise and fall with it. */
-const MOST_PER_WHOLE = 3;
+/** How long a smoothed rate takes to follow a change. */
+export const SETTLING_SECONDS = 2 * SMOOTHING_SECONDS;
 
-export function newRatioBaseline({ at, part, whole }: Reading): RatioBaseline {
-  const usual = { usualPart: newRunningMean(), usualWhole: newRunningMean() };
+export const usualOf = (baseline: Baseline): number => meanOf(baseline) ?? 0;
+
+/** How far above its mean a rate swings. */
+const swingOf = (baseline: Baseline): number => MARGIN * Math.max(0, quantileOf(baseline, USUAL_SHARE) - usualOf(baseline));
+
+export function newCounterRatio({ at, part, whole }: Reading): CounterRatio {
+  const usual = { usualPart: newBaseline(), usualWhole: newBaseline() };
   return { at, partTotal: part, wholeTotal: whole, perSecond: null, ...usual, anomaly: null };
 }
 
 /** Takes the totals as they are, where they do not follow on from the last ones. */
-export function rebase(ratio: RatioBaseline, { at, part, whole }: Reading): void {
+export function rebase(ratio: CounterRatio, { at, part, whole }: Reading): void {
   ratio.at = at;
   ratio.partTotal = part;
   ratio.wholeTotal = whole;
 }
 
 /** Moves on by one reading. Gives the anomaly that has just ended, if any. */
-export function trackRatio(ratio: RatioBaseline, reading: Reading): Anomaly | null {
+export function trackRatio(ratio: CounterRatio, reading: Reading): Anomaly | null {
   const { at } = reading;
   const seconds = (at - ratio.at) / 1000;
   const part = reading.part - ratio.partTotal;
@@ -77,7 +81,7 @@ export function trackRatio(ratio: RatioBaseline, reading: Reading): Anomaly | nu
 
   const expected = Math.max(expectedPart(ratio, rates.whole), reading.explainedPerSecond ?? 0);
   const excess = rates.part - expected;
-  const active = part > 0 && ratio.usualPart.seconds >= WARM_UP_SECONDS && excess > chance(ratio.usualPart, expected);
+  const active = part > 0 && ratio.usualPart.weight >= SETTLING_SECONDS && excess > chance(ratio.usualPart, expected);
   if (active) ratio.anomaly ??= newAnomaly(at);
   const { anomaly } = ratio;
   if (!anomaly) {
@@ -92,9 +96,9 @@ export function trackRatio(ratio: RatioBaseline, reading: Reading): Anomaly | nu
     anomaly.lastAt = at;
     anomaly.activeSeconds += seconds;
     if (displaces(ratio, rates.whole - rates.part, excess)) anomaly.displacedSeconds += seconds;
-    anomaly.large ||= rates.part >= Math.max(LARGE.perSecond, LARGE.timesUsual * expected);
+    anomaly.large ||= rates.part >= Math.max(1, TIMES_USUAL * expected);
   }
-  if (at - anomaly.lastAt <= (reading.pauseSeconds ?? PAUSE_SECONDS) * 1000) return null;
+  if (at - anomaly.lastAt <= (reading.pauseSeconds ?? SETTLING_SECONDS) * 1000) return null;
   ratio.anomaly = null;
   rates.part = part / seconds;
   return anomaly;
@@ -119,47 +123,47 @@ function toward(smoothed: number, latest: number, weight: number): number {
 }
 
 /** The usual rate, or the usual share of today's traffic if that is more. */
-function expectedPart({ usualPart, usualWhole }: RatioBaseline, wholePerSecond: number): number {
-  const share = usualPart.mean / usualWhole.mean;
-  return share <= MOST_PER_WHOLE ? Math.max(usualPart.mean, share * wholePerSecond) : usualPart.mean;
+function expectedPart({ usualPart, usualWhole }: CounterRatio, wholePerSecond: number): number {
+  const share = usualOf(usualPart) / usualOf(usualWhole);
+  // A part of several times the whole does not rise and fall with it.
+  return Math.max(usualOf(usualPart), share <= TIMES_USUAL ? share * wholePerSecond : 0);
 }
 
 /** How far above the expected rate its usual swings, or random arrivals, may take it. */
-const chance = (usual: RunningMean, expected: number): number =>
-  Math.max(3 * Math.sqrt(usual.variance), 4 * Math.sqrt(expected / (2 * SMOOTHING_SECONDS)));
+const chance = (usual: Baseline, expected: number): number => Math.max(swingOf(usual), 4 * Math.sqrt(expected / SETTLING_SECONDS));
 
-function displaces({ usualPart, usualWhole }: RatioBaseline, restPerSecond: number, excess: number): boolean {
-  const usualRest = usualWhole.mean - usualPart.mean;
+function displaces({ usualPart, usualWhole }: CounterRatio, restPerSecond: number, excess: number): boolean {
+  const usualRest = usualOf(usualWhole) - usualOf(usualPart);
   const lost = usualRest - restPerSecond;
-  return lost > Math.min(usualRest / 2, 3 * Math.sqrt(usualWhole.variance)) && excess > lost / 2 && excess < lost * 2;
+  return lost > Math.min(usualRest / 2, swingOf(usualWhole)) && excess > lost / 2 && excess < lost * 2;
 }
 
-function learn(ratio: RatioBaseline, partPerSecond: number, wholePerSecond: number, seconds: number): void {
-  addToMean(ratio.usualPart, partPerSecond, seconds, MEMORY_SECONDS);
-  addToMean(ratio.usualWhole, wholePerSecond, seconds, MEMORY_SECONDS);
+function learn(ratio: CounterRatio, partPerSecond: number, wholePerSecond: number, seconds: number): void {
+  addValue(ratio.usualPart, partPerSecond, seconds, ratio.at, WINDOW_SECONDS);
+  addValue(ratio.usualWhole, wholePerSecond, seconds, ratio.at, WINDOW_SECONDS);
 }
 
 /** Counts an anomaly that ended by itself as part of what is usual. */
-export function learnFrom(ratio: RatioBaseline, anomaly: Anomaly): void {
+export function learnFrom(ratio: CounterRatio, anomaly: Anomaly): void {
   const seconds = (ratio.at - anomaly.since) / 1000;
   learn(ratio, anomaly.part / seconds, anomaly.whole / seconds, seconds);
 }
 
 /** Takes the present level as the usual one. */
-export function startAfresh(ratio: RatioBaseline): void {
+export function startAfresh(ratio: CounterRatio): void {
   ratio.anomaly = null;
-  ratio.usualPart = newRunningMean();
-  ratio.usualWhole = newRunningMean();
+  ratio.usualPart = newBaseline();
+  ratio.usualWhole = newBaseline();
 }
 
-const NEW_NORMAL_MS = { small: 600_000, large: 86_400_000 };
-
 /** A small step is soon the new normal, which follows a morning's ramp. A large one has to last a day. */
-export const hasBecomeNormal = ({ since, large }: Anomaly, at: number): boolean => at - since > NEW_NORMAL_MS[large ? "large" : "small"];
+export const hasBecomeNormal = ({ since, large }: Anomaly, at: number): boolean =>
+  (at - since) / 1000 > (large ? DAY_SECONDS : 2 * WINDOW_SECONDS);
 
 export const anomalySeconds = ({ since, lastAt }: Anomaly): number => (lastAt - since) / 1000;
 
-export function shiftRatioBaseline(ratio: RatioBaseline | null, byMs: number): void {
+export function shiftCounterRatio(ratio: CounterRatio | null, byMs: number): void {
   shiftTimes(ratio, byMs, "at");
+  if (ratio) for (const baseline of [ratio.usualPart, ratio.usualWhole]) shiftBaseline(baseline, byMs);
   shiftTimes(ratio?.anomaly, byMs, "since", "lastAt", "blamedAt");
 }

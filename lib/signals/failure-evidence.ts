@@ -1,0 +1,51 @@
+import { ENOUGH_VALUES, MARGIN, clamp } from "./baseline";
+import { STATISTICS_LAG_SECONDS } from "./timing";
+
+/** The time in which nothing failed, and then the poll in which something did. */
+interface Entry {
+  quietTraffic: number;
+  quietSeconds: number;
+  failed: number;
+  traffic: number;
+  seconds: number;
+}
+
+/** The latest entries, oldest first. The last is still open, and has no failure yet. */
+export type FailureLog = Entry[];
+
+const newEntry = (): Entry => ({ quietTraffic: 0, quietSeconds: 0, failed: 0, traffic: 0, seconds: 0 });
+
+export const newFailureLog = (): FailureLog => [newEntry()];
+
+export function logFailures(log: FailureLog, failed: number, traffic: number, seconds: number): void {
+  const open = log[log.length - 1] as Entry;
+  if (failed > 0) {
+    Object.assign(open, { failed, traffic, seconds });
+    if (log.push(newEntry()) > 2 * ENOUGH_VALUES) log.shift();
+  } else {
+    open.quietTraffic += traffic;
+    open.quietSeconds += seconds;
+  }
+}
+
+/** Against a threshold of three times the true share, chance gives this excess about once in a million failures. */
+export const EXCESS_FAILURES = 8;
+
+/**
+ * A cumulative sum (CUSUM) of the failures beyond a `threshold` share of the traffic, and how long it has been above 0. It is worked
+ * out from the log, so a new threshold applies at once. One poll gives half of the evidence at most: a batch that fails is no rate.
+ */
+export function excessFailures(log: FailureLog, threshold: number): { excess: number; seconds: number } {
+  let run = { excess: 0, failed: 0, seconds: 0 };
+  for (const { quietTraffic, quietSeconds, failed, traffic, seconds } of log) {
+    // A run is over once it has worn down, or so many of its failures have failed to come.
+    const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && run.failed * quietSeconds >= EXCESS_FAILURES * run.seconds;
+    run.excess -= threshold * quietTraffic;
+    run.seconds += quietSeconds;
+    if (hasStopped || run.excess <= 0) run = { excess: 0, failed: 0, seconds: 0 };
+    run.excess = clamp(run.excess + Math.min(EXCESS_FAILURES / 2, failed - threshold * traffic), 0, MARGIN * EXCESS_FAILURES);
+    run.failed += failed;
+    run.seconds += seconds;
+  }
+  return run;
+}
