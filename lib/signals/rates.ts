@@ -22,37 +22,37 @@ export function ratePerSecond(messages: number, seconds: number, margin: number)
   };
 }
 
-type Total = (sample: Sample) => number;
+/** One running total at each of the samples that a span can reach. */
+type Totals = number[];
 
-const ARRIVED: Total = (sample) => sample.published + bookedBy(sample).arrived;
-const DONE: Total = (sample) => sample.acked + sample.autoAcked;
-const FAILED: Total = (sample) => bookedBy(sample).rejected + bookedBy(sample).dropped + bookedBy(sample).refused;
-
-/** How much more a count swings from poll to poll than chance would make it, as batches do. Its largest swing is left out as a change. */
-function burstiness(samples: readonly Sample[], start: number, total: Total): number {
-  let [sum, largest, before] = [0, 0, NaN];
-  for (let index = start + 1; index < samples.length; index++) {
-    const count = total(samples[index] as Sample) - total(samples[index - 1] as Sample);
-    const swing = (count - before) ** 2 || 0;
-    [sum, largest, before] = [sum + swing, Math.max(largest, swing), count];
+/** How much more a count swings from poll to poll than chance would make it, as batches do. */
+function burstiness(totals: Totals, start: number): number {
+  let sum = 0;
+  let largest = 0;
+  for (let index = start + 2; index < totals.length; index++) {
+    const swing = ((totals[index] as number) - 2 * (totals[index - 1] as number) + (totals[index - 2] as number)) ** 2;
+    sum += swing;
+    if (swing > largest) largest = swing;
   }
-  const messages = total(samples[samples.length - 1] as Sample) - total(samples[start] as Sample);
-  // A change that falls between two polls, or one burst, makes two swings.
-  return Math.max(1, (sum - 2 * largest) / (2 * messages) || 0);
+  // A change that falls between two polls, or one burst, makes two swings, which are left out.
+  return Math.max(1, (sum - 2 * largest) / (2 * riseSince(totals, start)) || 0);
 }
 
+const riseSince = (totals: Totals, start: number): number => (totals[totals.length - 1] as number) - (totals[start] as number);
+
 /** The first sample after the one at which a rate most plainly changed, or `start` if it has been steady since then. */
-function afterChange(samples: readonly Sample[], start: number, latest: number, total: Total, bursty: number): number {
-  const [first, last] = [samples[start] as Sample, samples[samples.length - 1] as Sample];
-  const messages = total(last) - total(first);
-  const milliseconds = last.at - first.at;
-  let [found, strongest] = [start, STANDARD_DEVIATIONS * Math.sqrt(bursty)];
+function afterChange(times: number[], totals: Totals, start: number, latest: number, bursty: number): number {
+  const messages = riseSince(totals, start);
+  const milliseconds = riseSince(times, start);
+  let found = start;
+  let strongest = STANDARD_DEVIATIONS * Math.sqrt(bursty);
   for (let index = start + 1; index <= latest && messages > 0; index++) {
-    const sample = samples[index] as Sample;
-    const share = (last.at - sample.at) / milliseconds;
+    const share = riseSince(times, index) / milliseconds;
     const byTiming = (messages * ROUND_SECONDS * 1000 * Math.max(share, 1 - share)) / milliseconds;
-    const deviations = (Math.abs(total(last) - total(sample) - messages * share) - byTiming) / Math.sqrt(messages * share * (1 - share));
-    if (deviations > strongest) [found, strongest] = [Math.min(latest, index + 1), deviations];
+    const deviations = (Math.abs(riseSince(totals, index) - messages * share) - byTiming) / Math.sqrt(messages * share * (1 - share));
+    if (deviations <= strongest) continue;
+    found = Math.min(latest, index + 1);
+    strongest = deviations;
   }
   return found;
 }
@@ -62,27 +62,36 @@ const LONGEST_SPAN_SECONDS = 120;
 
 /** Where the span starts that gives the present rates: the shortest with enough traffic, but never one across a change in a rate. */
 export function presentStart(samples: readonly Sample[]): number {
+  // However slow the polling, it takes several steps to tell a rate from a one-off.
+  const spanStart = (seconds: number): number => Math.max(0, Math.min(indexBefore(samples, seconds), samples.length - 4));
+  // A change near the start of a span shows only against what went before it.
+  const before = (index: number): number => Math.max(0, index - Math.ceil((2 * STATISTICS_LAG_SECONDS) / stepSeconds));
   const last = samples[samples.length - 1] as Sample;
-  const latest = indexBefore(samples, STATISTICS_LAG_SECONDS);
-  const longest = indexBefore(samples, LONGEST_SPAN_SECONDS);
-  const [burstyIn, burstyOut] = [burstiness(samples, longest, ARRIVED), burstiness(samples, longest, DONE)];
-  let start = latest;
-  for (const seconds of [LONGEST_SPAN_SECONDS / 4, LONGEST_SPAN_SECONDS / 2, LONGEST_SPAN_SECONDS]) {
-    // However slow the polling, it takes several steps to tell a rate from a one-off.
-    start = Math.max(0, Math.min(indexBefore(samples, seconds), samples.length - 4));
-    const from = samples[start] as Sample;
-    if (start === 0 || Math.max(ARRIVED(last) - ARRIVED(from), DONE(last) - DONE(from)) >= ENOUGH_MESSAGES * Math.max(burstyIn, burstyOut))
-      break;
+  const stepSeconds = Math.max(1, (last.at - (samples[0] as Sample).at) / 1000 / samples.length);
+  const longest = spanStart(LONGEST_SPAN_SECONDS);
+  const first = before(longest);
+  const [times, arrived, done, failed]: [number[], Totals, Totals, Totals] = [[], [], [], []];
+  for (let index = first; index < samples.length; index++) {
+    const sample = samples[index] as Sample;
+    const booked = bookedBy(sample);
+    times.push(sample.at);
+    arrived.push(sample.published + booked.arrived);
+    done.push(sample.acked + sample.autoAcked);
+    if (last.booked) failed.push(booked.rejected + booked.dropped + booked.refused);
   }
-  // A change near the start of the span shows only against what went before it.
-  const earlier = indexBefore(samples, (last.at - (samples[start] as Sample).at) / 1000 + 2 * STATISTICS_LAG_SECONDS);
-  const totals = last.booked ? [ARRIVED, DONE, FAILED] : [ARRIVED, DONE];
-  let bursty = [burstyIn, burstyOut, last.booked ? burstiness(samples, longest, FAILED) : 1];
+
+  const each = last.booked ? [arrived, done, failed] : [arrived, done];
+  let bursty = each.map((totals) => burstiness(totals, longest - first));
+  const enough = ENOUGH_MESSAGES * Math.max(bursty[0] as number, bursty[1] as number);
+  const hasEnough = (index: number): boolean => Math.max(riseSince(arrived, index - first), riseSince(done, index - first)) >= enough;
+  const start = [spanStart(LONGEST_SPAN_SECONDS / 4), spanStart(LONGEST_SPAN_SECONDS / 2)].find(hasEnough) ?? longest;
+  const latest = indexBefore(samples, STATISTICS_LAG_SECONDS) - first;
+
   // The plainest change need not be the last: a backlog is worked off, and then the rate falls back.
-  for (let from = earlier; ;) {
-    const after = Math.max(...totals.map((total, index) => afterChange(samples, from, latest, total, bursty[index] ?? 1)));
-    if (after === from) return Math.max(start, from);
+  for (let from = before(start) - first; ; ) {
+    const after = each.reduce((most, totals, index) => Math.max(most, afterChange(times, totals, from, latest, bursty[index] as number)), from);
+    if (after === from) return Math.max(start, first + from);
     from = after;
-    bursty = totals.map((total) => burstiness(samples, after, total));
+    bursty = each.map((totals) => burstiness(totals, after));
   }
 }

@@ -17,8 +17,12 @@ export function waitingTime(log: ArrivalLog, samples: readonly Sample[]): Waitin
   const [first, last] = [samples[index], samples[samples.length - 1]];
   if (!first || !last || last.left <= first.left) return null;
   const waits: number[] = [];
-  for (let probe = 0; probe < PROBES; probe++) {
-    const nth = first.left + 1 + Math.round(((last.left - first.left - 1) * probe) / (PROBES - 1));
+  // Where little was ever in the queue, every wait is short, and a few probes tell as much as many.
+  let deepest = 0;
+  for (let each = index; each < samples.length; each++) deepest = Math.max(deepest, (samples[each] as Sample).depth);
+  const probes = deepest * 10 < last.left - first.left ? 3 : PROBES;
+  for (let probe = 0; probe < probes; probe++) {
+    const nth = first.left + 1 + Math.round(((last.left - first.left - 1) * probe) / (probes - 1));
     while ((samples[index + 1] as Sample).left < nth) index++;
     const [from, to] = [samples[index] as Sample, samples[index + 1] as Sample];
     const arrival = arrivalOf(log.points, nth);

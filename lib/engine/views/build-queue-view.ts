@@ -100,6 +100,8 @@ function viewOf(judged: JudgedQueue, { lookups, config: resolved, alertState, cl
     facts !== null,
   );
   const rates = facts && ratesOf(facts);
+  // Spreading these into so large an object would double the cost of a view.
+  const figures = flowFigures(facts, rates);
   const deadLetters = facts ? deadLetterShares(facts, {}) : [];
   const perConsumerPerSecond = facts?.baselines.perConsumerPerSecond;
   // What is wrong now comes before what has always been.
@@ -122,7 +124,18 @@ function viewOf(judged: JudgedQueue, { lookups, config: resolved, alertState, cl
     unacked: facts?.sample.unacked ?? null,
     consumers: facts?.activeConsumers ?? null,
     delayed: facts?.sample.delayed ?? null,
-    ...flowFigures(facts, rates),
+    inPerSecond: figures.inPerSecond,
+    outPerSecond: figures.outPerSecond,
+    finishedPerSecond: figures.finishedPerSecond,
+    ackPerSecond: figures.ackPerSecond,
+    redeliverPerSecond: figures.redeliverPerSecond,
+    getPerSecond: figures.getPerSecond,
+    deadLettersPerSecond: figures.deadLettersPerSecond,
+    lostPerSecond: figures.lostPerSecond,
+    refusedPerSecond: figures.refusedPerSecond,
+    rateRanges: figures.rateRanges,
+    waitingTime: figures.waitingTime,
+    totals: figures.totals,
     messageBytes: facts?.activity.messageBytes ?? null,
     capacityPerSecond: perConsumerPerSecond && facts?.activeConsumers ? perConsumerPerSecond * facts.activeConsumers : null,
     perConsumerPerSecond,

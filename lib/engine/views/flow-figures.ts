@@ -25,7 +25,8 @@ const UNKNOWN: FlowFigures = {
 function totalsOf({ sample, activity: { accounts } }: QueueFacts): MessageTotals {
   const { arrived, consumed, deadLettered, refused, purged } = bookedBy(sample);
   const { published, acked, autoAcked } = sample;
-  const { retried, lost, cameInBreaks } = accounts;
+  const { retried, cameInBreaks } = accounts;
+  const { rejected, deliveryLimit, expired, pushedOut, unexplained } = accounts.lost;
   return {
     offered: published + arrived + cameInBreaks,
     acked: acked + autoAcked,
@@ -34,7 +35,7 @@ function totalsOf({ sample, activity: { accounts } }: QueueFacts): MessageTotals
     uncounted: consumed,
     refused,
     purged,
-    ...lost,
+    rejected, deliveryLimit, expired, pushedOut, unexplained,
   };
 }
 
