@@ -1,6 +1,6 @@
 import type { Messages, MessagesInSpan } from "@/app/api/v1/queue/messages/messages";
 import { Figure, Moment } from "@/app/ui/figures";
-import { Stat, Stats } from "@/app/ui/frame";
+import { Stat } from "@/app/ui/frame";
 import { Empty } from "@/app/ui/notice";
 import { count } from "@/lib/text/quantities";
 
@@ -24,7 +24,7 @@ export function WhereMessagesWent({ from, messages }: MessagesInSpan) {
   const estimate = (value: number) => <Figure value={value} word={estimated} />;
   return (
     <>
-      <Stats>
+      <dl className="grid grid-cols-2 gap-x-6 gap-y-4 sm:grid-cols-4 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none">
         <Stat label="Came" value={<Figure value={came} />} />
         <Stat label="Acked" value={<Figure value={acked} />} />
         {uncounted > 0 && <Stat label="Taken, uncounted" value={`≥ ${count(uncounted)}`} note="By clients with no counters" />}
@@ -34,7 +34,7 @@ export function WhereMessagesWent({ from, messages }: MessagesInSpan) {
         <Stat label="Refused" value={estimate(refused)} note={refused > 0 && "Never came"} />
         <Stat label="Purged" value={estimate(purged)} />
         <Stat label="Unexplained" value={estimate(unexplained)} note={unexplained > 0 && "Perhaps a TTL that publishers set"} />
-      </Stats>
+      </dl>
       <p className="mt-3 text-xs text-muted">
         {countedFrom > from && (
           <>

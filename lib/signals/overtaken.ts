@@ -63,6 +63,9 @@ export function trackNeverAcked(before: NeverAcked | null, samples: readonly Sam
   const start = indexBefore(samples, LEAK_SPAN_SECONDS);
   const perSecond = sample.ready === 0 && sample.acked > (samples[start] as Sample).acked ? leakPerSecond(samples, start) : 0;
   if (before) {
+    // Consumers whose prefetch has filled with a leak soon stop. Those that go on behind a backlog were only slow.
+    const wereOnlySlow = sample.acked > (samples[last - 1] ?? sample).acked && samples.slice(start).every(({ ready }) => ready > 0);
+    if (wereOnlySlow) return null;
     const seconds = before.seconds + (sample.at - (samples[last - 1] ?? sample).at) / 1000;
     return perSecond > 0 && !acksFollowDeliveries(samples, indexBefore(samples, seconds)) ? null : { messages: floor, seconds };
   }

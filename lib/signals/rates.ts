@@ -88,8 +88,11 @@ export function presentStart(samples: readonly Sample[]): number {
   const latest = indexBefore(samples, STATISTICS_LAG_SECONDS) - first;
 
   // The plainest change need not be the last: a backlog is worked off, and then the rate falls back.
-  for (let from = before(start) - first; ; ) {
-    const after = each.reduce((most, totals, index) => Math.max(most, afterChange(times, totals, from, latest, bursty[index] as number)), from);
+  for (let from = before(start) - first; ;) {
+    const after = each.reduce(
+      (most, totals, index) => Math.max(most, afterChange(times, totals, from, latest, bursty[index] as number)),
+      from,
+    );
     if (after === from) return Math.max(start, first + from);
     from = after;
     bursty = each.map((totals) => burstiness(totals, after));

@@ -12,7 +12,7 @@ const QUICKEST_CLEARING_SECONDS = 60;
 export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null): { consumers: number; seconds: number } | null {
   const { perConsumerPerSecond, backlog } = baselines;
   if (!rates || !perConsumerPerSecond || sample.ready === 0) return null;
-  const load = { arrivalsPerSecond: rates.inPerSecond, backlog: sample.ready };
+  const load = { arrivalsPerSecond: rates.inPerSecond + rates.flow.refused / rates.flow.seconds, backlog: sample.ready };
   const withinSeconds = Math.min(HARM_SECONDS, Math.max(QUICKEST_CLEARING_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond));
   const consumers = consumersNeeded({ ...load, perConsumerPerSecond, withinSeconds });
   return { consumers, seconds: secondsToClear({ ...load, capacityPerSecond: consumers * perConsumerPerSecond }) ?? withinSeconds };

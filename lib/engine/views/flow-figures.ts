@@ -35,7 +35,11 @@ function totalsOf({ sample, activity: { accounts } }: QueueFacts): MessageTotals
     uncounted: consumed,
     refused,
     purged,
-    rejected, deliveryLimit, expired, pushedOut, unexplained,
+    rejected,
+    deliveryLimit,
+    expired,
+    pushedOut,
+    unexplained,
   };
 }
 

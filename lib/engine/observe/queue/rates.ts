@@ -35,6 +35,8 @@ export function ratesOf(observation: Observation, flow: Flow | null = observatio
   // Dead letters that expire or overflow as fast as they come pass through without a trace in depth or counters.
   const passesUnseen = routes.deadLettersFrom.length > 0 && activity.accounts.limit?.secondsAgo === 0 && sample.ready > 0;
   const netPerSecond = (flow.gained + flow.purged) / flow.seconds;
+  // Depth wavers by chance, and at its limit it wavers however far behind the consumers are.
+  const isShrinking = -netPerSecond * flow.seconds > Math.sqrt(flow.arrived) && flow.refused === 0 && (depthOnly || flow.departed > 0);
   const full = fullness(queue);
   return {
     flow,
@@ -43,8 +45,7 @@ export function ratesOf(observation: Observation, flow: Flow | null = observatio
     knowsArrivals: !passesUnseen && (!depthOnly || queue.counters.publish !== null),
     knowsDepartures: !passesUnseen && !depthOnly,
     netPerSecond,
-    secondsToDrain:
-      sample.ready === 0 ? 0 : netPerSecond < 0 && flow.departed + Number(depthOnly) > 0 ? sample.ready / -netPerSecond : null,
+    secondsToDrain: sample.ready === 0 ? 0 : isShrinking ? sample.ready / -netPerSecond : null,
     secondsToLimit: full && netPerSecond > 0 ? (Math.max(0, 1 - full) * (sample.ready / full)) / netPerSecond : null,
   };
 }
