@@ -105,6 +105,7 @@ export function checkFlows(recordingOf: () => FlowRecording) {
   test("messages that the delivery limit drops are lost, and no delivery limit is advised", () => {
     expect(at("delivery-limit", FAULT * 3).alerts[0]).toMatchObject({ severity: "critical", diagnosis: { cause: "delivery-limit" } });
     expect(alerts("delivery-limit").filter(({ diagnosis }) => diagnosis.nextStep.includes("delivery-limit"))).toEqual([]);
+    expect(Math.max(...views("delivery-limit", FAULT * 2).map(({ oldestAge }) => oldestAge?.seconds ?? 0))).toBeLessThan(20);
     expectNear(lastTotals("delivery-limit").deliveryLimit, recordingOf().notes["delivery-limit dropped"]!, 8);
   });
 

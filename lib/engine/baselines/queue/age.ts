@@ -2,6 +2,7 @@
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import type { Activity } from "@/lib/engine/observe/queue/state";
 import type { AckStall } from "@/lib/signals/ack-stall";
+import { recentFlow } from "@/lib/signals/flow";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
 import { LEAK_SPAN_SECONDS, longestDelaySeconds } from "@/lib/signals/overtaken";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
@@ -30,7 +31,9 @@ function stragglerAge(
   }
   const delayedSeconds = longestDelaySeconds(window.samples);
   if (delayedSeconds > longest.seconds) return { ...ageOfStraggler(delayedSeconds, 0, "redelivery"), high: null };
-  if (delayedSeconds === 0 && loopSeconds >= SHORTEST_STALL_SECONDS && loopSeconds > longest.seconds) {
+  // A message that reaches the delivery limit has left, so what goes round is not the same one.
+  const loopsEnd = activity.accounts.rejectedBy === "deliveryLimit" && Boolean(recentFlow(window.samples, loopSeconds)?.rejected);
+  if (delayedSeconds === 0 && !loopsEnd && loopSeconds >= SHORTEST_STALL_SECONDS && loopSeconds > longest.seconds) {
     // Many messages that are each retried once look just like one that is retried for ever.
     return { ...ageOfStraggler(loopSeconds, 0, "redelivery"), low: Math.min(loopSeconds, inOrder.low) };
   }

@@ -41,7 +41,7 @@ export const streamReaderStopped = defineQueueRule({
       what: stopped.length === 1 ? "has a reader that has stopped" : "has readers that have stopped",
       cause: {
         id: all ? "consumers-hung" : "consumer-hung",
-        why: `${names} acked nothing for ${duration(Math.round(seconds))}, and fell at least ${count(behind)} behind.`,
+        why: `No ack for ${duration(Math.round(seconds))}, and at least ${count(behind)} behind: ${names}.`,
         nextStep: `Restart ${names} from the last offset that was processed, before the stream's retention removes what is unread.`,
       },
       figures: [{ label: "Without an ack", value: duration(Math.round(seconds)), threshold: duration(limit) }],
