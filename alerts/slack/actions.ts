@@ -7,6 +7,7 @@ import type { Incident } from "@/lib/engine/incidents/incident";
 import { storyOf } from "@/lib/engine/incidents/story";
 import { globsToSilence, matchOf } from "@/lib/engine/notify/silence-match";
 import { acknowledge } from "@/lib/store/alerting/acknowledgements";
+import { markExpected, readExpectations } from "@/lib/store/alerting/feedback";
 import { readIncident } from "@/lib/store/alerting/incidents";
 import { addSilence, currentSilences, isRepeat } from "@/lib/store/alerting/silences";
 import type { Db } from "@/lib/store/db";
@@ -61,11 +62,18 @@ const silenceIt =
     return { to: "thread", text: `Silenced by ${user.name} ${length}: ${storyOf(incident).title}` };
   };
 
+const expectIt: Action = async (db, incident, { user }) => {
+  if ((await readExpectations(db, incident.id)).length > 0) return null;
+  await markExpected(db, incident, { author: user.name, note: null, at: Date.now() });
+  return { to: "thread", text: `${user.name} says that this is expected. It ends at the next poll.` };
+};
+
 const ACTIONS: Record<ButtonId, Action> = {
   acknowledge: acknowledgeIt,
   "silence-1h": silenceIt(HOUR_SECONDS),
   "silence-4h": silenceIt(4 * HOUR_SECONDS),
   "silence-until-end": silenceIt(),
+  expected: expectIt,
 };
 
 /** Every change that is made from Slack goes through here. */

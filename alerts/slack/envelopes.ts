@@ -31,6 +31,9 @@ const commandShape = z.object({ text: z.string() });
 
 const NOT_SAVED: Reply = { to: "user", text: "Thump cannot reach its store, so nothing was changed. Try again in a moment." };
 
+/** Clicks take turns, so that a repeat finds what the first one did. */
+let turns: Promise<Reply> = Promise.resolve(null);
+
 async function onClick(
   { user, container, actions: [action] }: z.output<typeof clickShape>,
   { db, settings, policy, log }: SlackContext,
@@ -42,10 +45,12 @@ async function onClick(
     user: { id: user.id, name: user.name || user.username || user.id },
     rights: slackRights(policy.access ?? [], user.id),
   };
-  const reply = await actOnClick(db, click).catch((error: Error) => {
-    log.warn(`Could not save a click from Slack: ${error.message}`);
-    return NOT_SAVED;
-  });
+  const reply = await (turns = turns
+    .then(() => actOnClick(db, click))
+    .catch((error: Error) => {
+      log.warn(`Could not save a click from Slack: ${error.message}`);
+      return NOT_SAVED;
+    }));
   if (!reply) return;
   const [method, place] =
     reply.to === "thread" ? ["chat.postMessage", { thread_ts: container.message_ts }] : ["chat.postEphemeral", { user: user.id }];

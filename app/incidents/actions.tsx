@@ -1,5 +1,5 @@
 "use client";
-import { BellOff, CalendarCheck, Check, ExternalLink } from "lucide-react";
+import { BellOff, CalendarCheck, Check, ExternalLink, MessageSquare } from "lucide-react";
 import dynamic from "next/dynamic";
 import { useState } from "react";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
@@ -9,11 +9,12 @@ import { useSend } from "@/app/ui/live";
 
 const AcknowledgeDialog = dynamic(async () => (await import("./dialogs")).AcknowledgeDialog, { ssr: false });
 const ExpectedDialog = dynamic(async () => (await import("./dialogs")).ExpectedDialog, { ssr: false });
+const NoteDialog = dynamic(async () => (await import("./dialogs")).NoteDialog, { ssr: false });
 const SilenceDialog = dynamic(async () => (await import("./dialogs")).SilenceDialog, { ssr: false });
 
 /** Acknowledging takes one click once Thump knows the user's name. */
 export function IncidentActions({ incident, primary }: { incident: IncidentItem; primary?: boolean }) {
-  const [dialog, setDialog] = useState<"acknowledge" | "silence" | "expected" | null>(null);
+  const [dialog, setDialog] = useState<"acknowledge" | "note" | "silence" | "expected" | null>(null);
   const [ending, setEnding] = useState(false);
   const { author } = useAuthor();
   const acknowledge = useSend<object>("POST", "acknowledgements");
@@ -31,6 +32,9 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
           <Check /> Acknowledge
         </Button>
       )}
+      <Button onClick={() => setDialog(incident.acknowledgement ? "note" : "acknowledge")}>
+        <MessageSquare /> Note
+      </Button>
       {!incident.silenced && (
         <Button onClick={() => setDialog("silence")}>
           <BellOff /> Silence
@@ -51,6 +55,7 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
       )}
       {dialog === "acknowledge" && <AcknowledgeDialog incident={incident} onClose={close} />}
       {dialog === "expected" && <ExpectedDialog incident={incident} onSent={() => setEnding(true)} onClose={close} />}
+      {dialog === "note" && <NoteDialog incident={incident} onClose={close} />}
       {dialog === "silence" && <SilenceDialog incident={incident} onClose={close} />}
     </>
   );

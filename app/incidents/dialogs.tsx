@@ -4,7 +4,7 @@ import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import { SilenceForm, type TypedMatch } from "@/app/silences/form";
 import { Dialog } from "@/app/ui/dialog";
 import { SignedDialog } from "@/app/ui/signed-dialog";
-import { escapeGlob } from "@/lib/config/glob";
+import { globsToSilence } from "@/lib/engine/notify/silence-match";
 
 interface Props {
   incident: IncidentItem;
@@ -15,6 +15,7 @@ export function AcknowledgeDialog({ incident, onClose }: Props) {
   return (
     <SignedDialog title="Acknowledge" path="acknowledgements" body={{ incident: incident.id }} onClose={onClose}>
       This tells the others that you are on it. Reminders and escalation stop, unless it gets worse.
+      {incident.acknowledgement && ` ${incident.acknowledgement.author} has just acknowledged it too; your note is kept beside theirs.`}
     </SignedDialog>
   );
 }
@@ -28,15 +29,18 @@ export function ExpectedDialog({ incident, onSent, onClose }: Props & { onSent()
   );
 }
 
-/** A queue is silenced whole, or its next symptom would page. Anything else is silenced by its rule. */
-function matchOf({ alerts: [{ subject, rule }] }: IncidentItem): TypedMatch {
-  const cluster = escapeGlob(subject.cluster);
-  if (subject.kind !== "queue") return { cluster, vhost: "", queue: "", service: "", team: "", rule };
-  return { cluster, vhost: escapeGlob(subject.vhost ?? ""), queue: escapeGlob(subject.name), service: "", team: "", rule: "" };
+export function NoteDialog({ incident, onClose }: Props) {
+  return (
+    <SignedDialog title="Add a note" path="acknowledgements" body={{ incident: incident.id }} onClose={onClose}>
+      It goes on the timeline and in the postmortem, and shows that you are on it too.
+    </SignedDialog>
+  );
 }
 
+const ANYTHING: TypedMatch = { cluster: "", vhost: "", queue: "", service: "", team: "", rule: "" };
+
 export function SilenceDialog({ incident, onClose }: Props) {
-  const [match, setMatch] = useState(() => matchOf(incident));
+  const [match, setMatch] = useState(() => ({ ...ANYTHING, ...globsToSilence(incident.alerts) }));
   return (
     <Dialog title="Silence" onClose={onClose}>
       <SilenceForm match={match} onMatch={setMatch} onDone={onClose} />

@@ -2,6 +2,7 @@
 import type { FormEvent, ReactNode } from "react";
 import { useAuthor } from "@/app/silences/author";
 import { AuthorField } from "@/app/silences/form";
+import { inFormWords } from "@/app/silences/labels";
 import { Button, Field } from "./controls";
 import { Dialog } from "./dialog";
 import { useSend } from "./live";
@@ -36,7 +37,7 @@ export function SignedDialog({ title, path, body, onSent, onClose, children }: P
       <form onSubmit={submit} className="flex flex-col gap-3">
         <p className="text-soft">{children}</p>
         <AuthorField />
-        <Field label="Note" name="note" hint="Optional" error={send.error?.message} />
+        <Field label="Note" name="note" hint="Optional" maxLength={1000} error={send.error && inFormWords(send.error.message)} />
         <Button primary type="submit" disabled={send.isPending}>
           {title}
         </Button>

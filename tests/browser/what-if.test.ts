@@ -42,7 +42,7 @@ test("moving a threshold shows what would have fired, and the YAML that does it"
   expect(await panel.getByRole("row").allInnerTexts()).toMatchObject({
     1: expect.stringMatching(/^added[^]*orders has old messages/),
   });
-  expect(policyOf(await panel.locator("pre").innerText()).queues).toMatchObject([
+  expect(policyOf(`queues:\n${await panel.locator("pre").innerText()}`).queues).toMatchObject([
     { match: { value: { name: ["orders"] } }, rules: { "oldest-age": { settings: { warning: { value: 30 } } } } },
   ]);
   expect(await flawsOf(page)).toEqual([]);

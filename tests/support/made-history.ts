@@ -16,6 +16,10 @@ interface Script {
   minutes: number;
   /** False keeps only what a replay reads, which is far quicker to make. */
   charts?: boolean;
+  /** A divisor of 60. */
+  pollSeconds?: number;
+  /** How often it commits and seals. */
+  saveEveryMinutes?: number;
   /** Gives the way to take a snapshot, in place of the simulator's own. It is called before `play`. */
   poller?(broker: SimulatedBroker): () => Promise<Snapshot>;
   /** Declares the queues, and gives what to do as each minute begins. */
@@ -23,7 +27,10 @@ interface Script {
 }
 
 /** Fills a store as a worker would have, over a span that ends about now. */
-export async function makeHistory(db: Db, { policy, minutes, play, poller, charts = true }: Script) {
+export async function makeHistory(
+  db: Db,
+  { policy, minutes, play, poller, charts = true, pollSeconds = 5, saveEveryMinutes = 15 }: Script,
+) {
   const cluster = policy.clusters[0]!.name;
   const random = seededRandom("history");
   const from = (Math.floor(Date.now() / 60_000) - minutes) * 60_000;
@@ -31,7 +38,7 @@ export async function makeHistory(db: Db, { policy, minutes, play, poller, chart
   const poll = poller?.(broker) ?? (() => broker.snapshot());
   const onMinute = play(broker);
   const state = newState(cluster);
-  const run = simulatedRun(broker, state, policy);
+  const run = simulatedRun(broker, state, policy, pollSeconds);
   function judgeWithoutViews(snapshot: Snapshot) {
     const recorded = { snapshot, now: broker.now };
     run.journal.addInput(recorded);
@@ -42,11 +49,11 @@ export async function makeHistory(db: Db, { policy, minutes, play, poller, chart
   for (let minute = 0; minute < minutes; minute++) {
     onMinute(minute);
     const judge = charts || minute === minutes - 1 ? run.judge : judgeWithoutViews;
-    for (let tick = 0; tick < 12; tick++) {
-      broker.advance(5);
+    for (let tick = 0; tick < 60 / pollSeconds; tick++) {
+      broker.advance(pollSeconds);
       messages.push(...structuredClone(judge(await poll()).messages));
     }
-    if (minute % 15 !== 0) continue;
+    if (minute % saveEveryMinutes !== 0) continue;
     await run.journal.commit(db);
     await sealHistory(db);
     await sealSeries(db, broker.now);

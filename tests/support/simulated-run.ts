@@ -5,14 +5,14 @@ import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { SimulatedBroker } from "@/lib/simulator/broker";
 import { Journal } from "@/lib/store/worker/journal";
 
-/** Ticks a simulated broker every 5 s, as the worker does a real one. Committing is left to the caller. */
-export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy: Policy) {
+/** Ticks a simulated broker as the worker does a real one. Committing is left to the caller. */
+export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy: Policy, pollSeconds = 5) {
   const journal = new Journal(state.cluster, state);
   function judge(snapshot: Snapshot) {
     const { now } = broker;
     journal.addInput({ now, snapshot }, run.policy);
     const tick = step(state, snapshot, { policy: run.policy, silences: [], acknowledgements: [] }, now);
-    journal.addTick(tick, now, 5);
+    journal.addTick(tick, now, pollSeconds);
     return tick;
   }
   const run = {
@@ -20,7 +20,7 @@ export function simulatedRun(broker: SimulatedBroker, state: EngineState, policy
     journal,
     judge,
     tick(snapshotOf = () => broker.snapshot()) {
-      broker.advance(5);
+      broker.advance(pollSeconds);
       return judge(snapshotOf());
     },
   };

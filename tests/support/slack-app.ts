@@ -52,7 +52,7 @@ export async function startSlackApp() {
 
   let sent = 0;
   const connected = () => vi.waitUntil(() => [...sockets.clients].findLast((socket) => socket.readyState === socket.OPEN), WAIT);
-  const envelopeOf = (type: string, payload: object) => ({ envelope_id: `e${++sent}`, type, payload });
+  const envelopeOf = (type: string, payload: Received["json"]) => ({ envelope_id: `e${++sent}`, type, payload });
 
   /** Resolves with the answer, once the envelope has been acknowledged. */
   async function deliver(envelope: ReturnType<typeof envelopeOf>) {

@@ -1,7 +1,8 @@
 /** A real worker, with Slack's own Socket Mode library, against stand-ins for Slack and PagerDuty. */
 import { type TestContext, describe, expect, test } from "vitest";
 import { openAcknowledgements, readNotes } from "@/lib/store/alerting/acknowledgements";
-import { listIncidents } from "@/lib/store/alerting/incidents";
+import { readExpectations } from "@/lib/store/alerting/feedback";
+import { listIncidents, readIncident } from "@/lib/store/alerting/incidents";
 import { currentSilences } from "@/lib/store/alerting/silences";
 import { readSeries } from "@/lib/store/series/read";
 import { DEEP, startDepthApi } from "@/tests/support/depth-api";
@@ -83,6 +84,16 @@ describe.concurrent("Slack", () => {
     await until(async () => expect(await currentSilences(db, Date.now())).toMatchObject([{ author: "ann" }]));
     expect(slack.posts.filter(({ text }) => text.includes("Silenced by"))).toHaveLength(2);
     expect(slack.posts.map(({ text }) => text).join()).not.toContain("<!here>");
+  });
+
+  test("an incident that is expected ends, in the name of whoever said so", async (context) => {
+    const { slack, db, raise, said } = await start(context);
+    const click = slack.click(await raise(), "This is expected", "ann");
+    for (const envelope of [click, click]) await slack.deliver(envelope);
+    await said("ann says that this is expected");
+    const incident = click.payload.actions[0].value;
+    await until(async () => expect((await readIncident(db, incident))!.ended).toMatchObject({ how: "expected" }));
+    expect(await readExpectations(db, incident)).toMatchObject([{ author: "ann" }]);
   });
 
   test("with roles, only a responder's click counts", async (context) => {

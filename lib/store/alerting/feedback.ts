@@ -1,3 +1,4 @@
+import type { Incident } from "@/lib/engine/incidents/incident";
 import type { Feedback } from "@/lib/rabbitmq/snapshot";
 import type { Db } from "@/lib/store/db";
 import type { QueueRef } from "@/lib/store/rows/ids";
@@ -48,4 +49,10 @@ export async function lastReset(db: Db, { cluster, vhost, name }: QueueRef): Pro
 export async function pruneFeedback(db: Db, cutoff: number): Promise<void> {
   const newest = db.selectFrom("feedback").select((row) => row.fn.max("position").as("position"));
   await db.deleteFrom("feedback").where("at", "<", cutoff).where("position", "<", newest).execute();
+}
+
+/** The worker ends the incident at its next poll. */
+export function markExpected(db: Db, { id, cluster, alerts }: Incident, signature: Signature): Promise<void> {
+  const { kind, vhost, name } = alerts[0].subject;
+  return addFeedback(db, { kind: "expected", cluster, incident: id, subject: { kind, vhost, name }, ...signature });
 }

@@ -3,18 +3,16 @@ import { store } from "@/app/api/store";
 import { authorOf } from "@/app/api/v1/silences/author";
 import { checkIncident } from "@/lib/access/permissions";
 import { acknowledgementRequest } from "@/lib/engine/notify/requests";
-import { addFeedback } from "@/lib/store/alerting/feedback";
+import { markExpected } from "@/lib/store/alerting/feedback";
 import { readIncident } from "@/lib/store/alerting/incidents";
 
-/** The worker ends the incident at its next poll. */
 export const POST = guarded(async ({ request, user, params: { id = "" } }) => {
   const { author, note } = await readBody(request, acknowledgementRequest.omit({ incident: true }));
   const db = await store();
   await checkIncident(db, user, id);
   const incident = await readIncident(db, id);
   if (!incident || incident.ended) throw new Refusal(404, "No such incident is open.");
-  const { kind, vhost, name } = incident.alerts[0].subject;
   const signature = { author: authorOf(user, author), note, at: Date.now() };
-  await addFeedback(db, { kind: "expected", cluster: incident.cluster, incident: id, subject: { kind, vhost, name }, ...signature });
+  await markExpected(db, incident, signature);
   return { incident: id, ...signature };
 }, "responder");
