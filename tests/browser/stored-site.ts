@@ -1,5 +1,6 @@
 /** The dashboard on a store that the test fills, with no broker or worker. */
 import type { Page } from "playwright-core";
+import { onTestFinished } from "vitest";
 import type { Db } from "@/lib/store/db";
 import { saveWorker } from "@/lib/store/worker/status";
 import { type Visitor, settled, startBrowser } from "@/tests/support/browser";
@@ -33,6 +34,8 @@ export async function startStoredSite(fill: (db: Db) => Promise<unknown>) {
     /** Signed in, under `name` if one is given. */
     async open(path: string, { name, ...visitor }: Visitor & { name?: string } = {}) {
       const visit = await browser.visit(visitor);
+      // An open page goes on polling.
+      onTestFinished(() => visit.page.context().close());
       await visit.page.request.post(`${thump.url}/api/v1/session`, { data: { password: PASSWORD, name } });
       await go(visit.page, path);
       return visit;
