@@ -20,8 +20,8 @@ export interface Supervisor {
   stop(): Promise<void>;
 }
 
-/** How long the store gets to answer at start, before watching begins without it. */
-const STORE_WAIT_MS = 4000;
+/** A store that is down fails sooner than this. One that is still migrating by then is done without for the time being. */
+const STORE_WAIT_MS = 15_000;
 
 /**
  * Runs a job for each lease that this worker holds, and follows the leases as they come and go. While the store cannot say who holds
