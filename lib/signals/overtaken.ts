@@ -23,7 +23,7 @@ function fewestUnacked(samples: readonly Sample[], from: number, to: number): nu
  * Unacked also climbs under consumers that are too slow and have room in their prefetch. Their acks keep a pace of their own,
  * where those of consumers that skip some follow the deliveries. Even traffic cannot tell the two apart, and a small share is then a leak.
  */
-function acksFollowDeliveries(samples: readonly Sample[], start: number): boolean {
+export function acksFollowDeliveries(samples: readonly Sample[], start: number): boolean {
   const whole = flowBetween(samples[start] as Sample, samples[samples.length - 1] as Sample);
   const ackedShare = whole.acked / whole.taken;
   let [offPace, offDeliveries, unevenness] = [0, 0, 0];

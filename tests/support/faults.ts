@@ -18,6 +18,13 @@ export interface QueueFault {
 const toDead = { deadLetterTo: "orders.dead" };
 const overload = { publishPerSecond: 160 };
 
+/** Makes some of the messages that the first consumer has acked stay unacked. */
+export function holdBack({ queues, channels }, messages: number) {
+  const [[queue], [channel]] = [queues.value.rows, channels.value];
+  for (const holder of [queue, channel]) holder.unacked += messages;
+  for (const counters of [queue.counters, channel]) counters.ack -= messages;
+}
+
 export const QUEUE_FAULTS: QueueFault[] = [
   { rule: "no-consumers", name: "all consumers leave", load: { consumers: 0 } },
   { rule: "stuck-consumer", name: "all consumers hang", load: { hung: 4 } },
@@ -63,6 +70,43 @@ export const QUEUE_FAULTS: QueueFault[] = [
     name: "consumers are full",
     rules: { "unacked-saturation": { warning: "90%", for: "30s" } },
     load: overload,
+  },
+  {
+    rule: "retry-rate",
+    name: "consumers publish every message again",
+    load: { publishPerSecond: 140 },
+    distort(snapshot, seconds) {
+      for (const channel of snapshot.channels.value) channel.publish = seconds * 20;
+    },
+  },
+  {
+    rule: "unacked-leak",
+    name: "5% of messages are never acked",
+    load: { prefetch: 0, perConsumerPerSecond: 200 },
+    distort: (snapshot, seconds) => holdBack(snapshot, seconds * 3),
+  },
+  {
+    rule: "consumer-timeout",
+    name: "a Celery worker holds a countdown task",
+    rules: { "consumer-timeout": { warning: "5%" } },
+    load: { publishPerSecond: 0 },
+    distort(snapshot) {
+      holdBack(snapshot, 1);
+      snapshot.consumers.value.push({ ...snapshot.consumers.value[0], queue: "celery@web-1.celery.pidbox", channel: null });
+    },
+  },
+  {
+    rule: "job-cut-off",
+    name: "jobs outlast the consumer timeout",
+    declare: { settings: { consumerTimeoutSeconds: 50 } },
+    load: { hung: 4 },
+    distort(snapshot, seconds) {
+      const attempt = Math.floor(seconds / 60);
+      for (const consumer of snapshot.consumers.value) consumer.channel += ` (${attempt})`;
+      for (const channel of snapshot.channels.value) channel.name += ` (${attempt})`;
+      const { counters } = snapshot.queues.value.rows[0];
+      Object.assign(counters, { deliver: counters.deliver + attempt * 80, redeliver: attempt * 80 });
+    },
   },
   { rule: "depth", name: "it gets deep", rules: { depth: { critical: 500 } }, load: overload },
   { rule: "queue-silent", name: "nothing arrives", rules: { "queue-silent": { for: "1m" } }, load: { publishPerSecond: 0 } },

@@ -5,6 +5,7 @@ import { HARM_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { everyConsumer } from "@/lib/engine/rules/description";
 import { count, duration, plural } from "@/lib/text/quantities";
+import { adviceWhileFailing } from "./failing-attempts";
 
 const QUICKEST_CLEARING_SECONDS = 60;
 
@@ -20,6 +21,8 @@ export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null
 
 export function scalingAdvice(facts: QueueFacts, rates: Rates | null): string {
   const { activeConsumers, ceiling, sample, queue } = facts;
+  const whileFailing = adviceWhileFailing(facts);
+  if (whileFailing) return whileFailing;
   const remedy = remedyFor(facts, rates);
   if (queue.type === "stream")
     return "Each reader reads the whole stream, so more will not help: speed up or restart the one that is behind.";

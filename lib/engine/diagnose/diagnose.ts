@@ -6,6 +6,7 @@ import { type Diagnosis, type QueueDescription, ageWords } from "@/lib/engine/ru
 import { count, list, rate } from "@/lib/text/quantities";
 import { scalingAdvice } from "./advice";
 import { backlogCause, stoppageCause } from "./backlog-cause";
+import { repeatedWorkCause } from "./failing-attempts";
 import { timeLeft } from "./time-left";
 
 /** "120/s in, 80/s out, 2,400 waiting, oldest about 20 s." */
@@ -25,7 +26,8 @@ function trafficWords({ queue, sample, age, depthOnly }: QueueFacts, rates: Rate
 export function diagnose(facts: QueueFacts, description: QueueDescription, deadlineSeconds: number | null): Diagnosis {
   const hasStopped = stoppageCause(facts) !== null || description.cause?.id === "consumers-hung";
   const rates = hasStopped ? ratesSinceStop(facts) : ratesOf(facts);
-  const { id, why, nextStep, needsCapacity } = description.cause ?? backlogCause(facts, rates);
+  const { id, why, nextStep, needsCapacity } =
+    repeatedWorkCause(facts, description.cause) ?? description.cause ?? backlogCause(facts, rates);
   const traffic = trafficWords(facts, rates);
   return {
     cause: id,

@@ -18,6 +18,8 @@ interface Inhibition {
 /** Between the rules of one queue. The target waits for as long as the source is pending. */
 interface OnOneQueue extends Inhibition {
   when(facts: QueueFacts, target: Measure): boolean;
+  /** It waits while the source fires too, since it would come and go with each turn of the same fault. */
+  whileFiring?: true;
 }
 
 /** From a cluster rule. The target waits only briefly for a pending source, since it may be trouble of its own. */
@@ -40,13 +42,24 @@ const isOnlyForecast = ({ value, limit }: Measure): boolean => (value ?? 0) < (l
 const ON_ONE_QUEUE: readonly OnOneQueue[] = [
   { sources: ["no-consumers"], targets: ["depth-growth"], when: absenceCoversRise },
   { sources: ["stuck-consumer"], targets: ["depth-growth"], when: stallCoversRise },
+  { sources: ["retry-rate", "unacked-leak"], targets: ["depth-growth"], when: () => true },
+  { sources: ["job-cut-off"], targets: ["stuck-consumer"], when: ({ activity }) => (activity.cutOff?.times ?? 0) > 1, whileFiring: true },
   { sources: ["stream-reader-stopped"], targets: ["depth-growth"], when: () => true },
   { sources: ["no-consumers"], targets: ["near-limit"], when: (facts, target) => absenceCoversRise(facts) && isOnlyForecast(target) },
   { sources: ["stuck-consumer"], targets: ["near-limit"], when: (facts, target) => stallCoversRise(facts) && isOnlyForecast(target) },
 ];
 
 /** What a queue shows when its consumers have been cut off. */
-const OF_LOST_CONSUMERS = ["no-consumers", "min-consumers", "depth-growth", "depth", "oldest-age", "near-limit", "unacked-saturation"];
+const OF_LOST_CONSUMERS = [
+  "job-cut-off",
+  "no-consumers",
+  "min-consumers",
+  "depth-growth",
+  "depth",
+  "oldest-age",
+  "near-limit",
+  "unacked-saturation",
+];
 /** What a queue shows when it does not work, or has only just started to again. */
 const OF_STOPPED_QUEUE = [...OF_LOST_CONSUMERS, "stuck-consumer", "redelivery-loop", "queue-silent", "queue-missing"];
 /** What follows when publishes are held up. Consumers that publish as they work stop too. */
@@ -122,8 +135,11 @@ const FROM_CLUSTER: readonly FromCluster[] = [
   { sources: ["unroutable"], targets: ["unroutable"], when: lostBindingsTogether },
 ];
 
-export const inhibitsOnQueue = (source: string, target: string, facts: QueueFacts, measure: Measure): boolean =>
-  ON_ONE_QUEUE.some(({ sources, targets, when }) => sources.includes(source) && targets.includes(target) && when(facts, measure));
+export const inhibitsOnQueue = (source: string, isFiring: boolean, target: string, facts: QueueFacts, measure: Measure): boolean =>
+  ON_ONE_QUEUE.some(
+    ({ sources, targets, when, whileFiring }) =>
+      sources.includes(source) && targets.includes(target) && (!isFiring || whileFiring) && when(facts, measure),
+  );
 
 export const canInhibitAcrossCluster = (rule: string): boolean => FROM_CLUSTER.some(({ sources }) => sources.includes(rule));
 

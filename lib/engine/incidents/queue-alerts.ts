@@ -46,7 +46,8 @@ function isPending({ rule, verdict }: QueueResult, alerts: Alerts): boolean {
 
 function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: JudgedQueue, alerts: Alerts): string | undefined {
   if (!facts || !measure || alerts?.[rule.id]?.fired) return undefined;
-  return outcomes.find((source) => isPending(source, alerts) && inhibitsOnQueue(source.rule.id, rule.id, facts, measure))?.rule.id;
+  const inhibits = (source: QueueResult): boolean => inhibitsOnQueue(source.rule.id, !isPending(source, alerts), rule.id, facts, measure);
+  return outcomes.find((source) => ["pending", "breach"].includes(source.verdict.kind) && inhibits(source))?.rule.id;
 }
 
 /** An incident stays open until the fault and its backlog are both gone, so its last alert waits for the backlog. */

@@ -27,7 +27,7 @@ export function narrowTo(only: QueueId[], { queues, consumers, channels, connect
       consumers,
       ({ vhost, queue, channel }) => isWanted(vhost, queue) || (channel !== null && channelNames.has(channel)),
     ),
-    channels: numbersOf(channels, ({ name }) => channelNames.has(name)),
+    channels: numbersOf(channels, ({ name, connection }) => channelNames.has(name) || connectionNames.has(connection)),
     connections: numbersOf(connections, ({ name }) => connectionNames.has(name)),
   };
 }

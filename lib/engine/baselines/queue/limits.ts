@@ -1,4 +1,5 @@
 /** The floor and the ceilings of each learned limit. A rule puts its own configured value first. */
+import { BROKERS_CONSUMER_TIMEOUT_SECONDS, statedTimeout } from "@/lib/engine/observe/queue/consumer-timeout";
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import {
   type Bounds,
@@ -37,7 +38,6 @@ export const LATE_SECONDS = 120;
 export const AGE_WARNING_SECONDS = 900;
 /** Work that has waited this long is harmed, whatever is usual. */
 export const HARM_SECONDS = 1800;
-const BROKERS_CONSUMER_TIMEOUT_SECONDS = 1800;
 
 export const timed = (floor: number, ceiling: number, outlierCeiling: number): Bounds => ({
   share: USUAL_SHARE,
@@ -120,7 +120,7 @@ function jobFloor(observation: Observation, baselines: QueueBaselines): number {
 /** A stuck consumer is named before the broker closes its channel. Jobs that outlast the default timeout show that it was raised. */
 function jobBounds(observation: Observation, baselines: QueueBaselines): Bounds {
   const { queue, brokerVersion } = observation;
-  const timeout = hasConsumerTimeout(queue.type, brokerVersion) ? queue.settings.consumerTimeoutSeconds : null;
+  const timeout = hasConsumerTimeout(queue.type, brokerVersion) ? statedTimeout(queue, observation.consumers) : null;
   const before = (seconds: number): number => Math.max(seconds / 2, seconds - LATE_SECONDS);
   const ceiling = before(timeout ?? BROKERS_CONSUMER_TIMEOUT_SECONDS);
   const floor = jobFloor(observation, baselines);
@@ -139,7 +139,8 @@ export function limitsOf(observation: Observation, baselines: QueueBaselines): L
   const outage = limit("outage", OUTAGE, oldestAt);
   const longestJob = Math.max(job.usual, job.excuse?.value ?? 0);
   const timeout =
-    queue.settings.consumerTimeoutSeconds ?? (longestJob < BROKERS_CONSUMER_TIMEOUT_SECONDS ? BROKERS_CONSUMER_TIMEOUT_SECONDS : null);
+    statedTimeout(queue, observation.consumers) ??
+    (longestJob < BROKERS_CONSUMER_TIMEOUT_SECONDS ? BROKERS_CONSUMER_TIMEOUT_SECONDS : null);
   return {
     job,
     slowdown: limit("slowdown", slowdownBounds(observation, baselines, job)),

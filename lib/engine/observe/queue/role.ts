@@ -38,7 +38,7 @@ function isPolled({ queue, activity }: QueueState): boolean {
 }
 
 /** A TTL can also be set on each message, which only the name hints at. */
-function isDelay(state: QueueState): boolean {
+export function isDelay(state: QueueState): boolean {
   const { name, settings } = state.queue;
   if (settings.deadLetterExchange === null || wasEverConsumed(state) || isPolled(state)) return false;
   return settings.ttlSeconds !== null || isDelayName(name);

@@ -6,6 +6,7 @@ import { followRise, riseFrom } from "@/lib/signals/growth";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { type Sample, append, depthOf } from "@/lib/signals/window";
 import { account } from "./accounting";
+import { trackAttempts } from "./attempts";
 import { consumersOf } from "./clients";
 import type { Lookups } from "./lookups";
 import { trackConsumers } from "./presence";
@@ -76,6 +77,7 @@ export function sampleQueue(state: QueueState, at: number, brokenAt: number, sta
     const endedAbsence = trackConsumers(queue, activity, sample, flow);
     activity.silentSeconds = flow.arrived > 0 ? 0 : activity.silentSeconds + flow.seconds;
     step = { flow, endedAbsence, endedStalls: trackStalls(activity, sample, flow.seconds, consumers, lookups.clients) };
+    trackAttempts(state, { activity, sample, seconds: flow.seconds, consumers, brokerVersion: states.brokerVersion }, lookups);
   } else activity.rise = riseFrom(depthOf(sample));
   if (depthOf(sample) === 0) activity.inherited = null;
   return { activity, sample, consumers, step };

@@ -1,10 +1,13 @@
 import type { Channel, Connection, Consumer, Queue, QueueId, Source, Topology } from "@/lib/rabbitmq/snapshot";
 import { type Accounts, type Reason, newAccounts } from "@/lib/signals/accounts";
 import { type AckStall, newAckStall } from "@/lib/signals/ack-stall";
+import type { Attempt, CutOff } from "@/lib/signals/attempts";
 import { type ConsumerPresence, newConsumerPresence } from "@/lib/signals/consumer-presence";
 import { type Rise, riseFrom } from "@/lib/signals/growth";
 import { type ArrivalLog, newArrivalLog } from "@/lib/signals/oldest-age";
 import type { NeverAcked, PassedOver } from "@/lib/signals/overtaken";
+import type { Republishing } from "@/lib/signals/republishing";
+import type { UnackedFloor } from "@/lib/signals/unacked-floor";
 import type { Window } from "@/lib/signals/window";
 import { type StatisticsInterval, newStatisticsInterval } from "./statistics";
 import type { StreamReaders } from "./stream-readers";
@@ -108,6 +111,11 @@ export interface Activity {
   /** Its consumers hold messages until they are due, and raise their prefetch to match. */
   holdsScheduledWork: boolean;
   messageBytes: number | null;
+  /** Each of these is missing while there is nothing of the kind. */
+  republishing?: Republishing;
+  unackedFloor?: UnackedFloor;
+  attempt?: Attempt;
+  cutOff?: CutOff;
 }
 
 export interface DeadLetters {
