@@ -44,6 +44,13 @@ function findStarved(departure: Departure, { queues }: QueueStates): NonNullable
   });
 }
 
+/** A new connection of its service took over, as in a rolling deploy. A queue that went quiet just then did so by chance. */
+const wasReplaced = ({ service, at }: Departure, { instances }: Services): boolean =>
+  Object.values(instances).some(
+    ({ service: own, publishing }) =>
+      own === service && publishing && publishing.since >= at - DEPLOY_SECONDS * 1000 && publishing.lastAt > at + LAG_MS,
+  );
+
 /** Gives the departures that have just been found to starve a queue. */
 export function followDepartures(services: Services, states: QueueStates, now: number): Departure[] {
   if (services.departures.length === 0 || states.blindBecause !== null) return [];
@@ -52,6 +59,7 @@ export function followDepartures(services: Services, states: QueueStates, now: n
     const awaySeconds = (now - departure.at) / 1000;
     if (!departure.starved) {
       if (awaySeconds < 3 * STATISTICS_LAG_SECONDS) return true;
+      if (wasReplaced(departure, services)) return false;
       departure.starved = findStarved(departure, states);
       if (departure.starved.length > 0) found.push(departure);
     }
