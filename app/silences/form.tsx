@@ -48,7 +48,7 @@ function readLength(typed: string): number | string {
 function End({ length }: { length: number | string }) {
   const now = useStatus().status?.now;
   return (
-    <p aria-live="polite" className={`-mt-2 text-xs ${typeof length === "string" ? "text-critical" : "text-muted"}`}>
+    <p aria-live="polite" className={`col-span-full text-xs sm:order-last ${typeof length === "string" ? "text-critical" : "text-muted"}`}>
       {typeof length === "string"
         ? length
         : now && (
@@ -87,11 +87,11 @@ export function SilenceForm({ match, onMatch, onDone }: { match: TypedMatch; onM
       <div className="grid grid-cols-[5rem_1fr] items-end gap-2 sm:grid-cols-[5rem_1fr_1fr]">
         <Field label="For" required value={duration} onChange={({ target }) => setDuration(target.value)} />
         <Segmented label="Usual lengths" value={duration} options={DURATIONS} onChange={setDuration} />
+        <End length={length} />
         <div className="max-sm:col-span-2">
           <AuthorField />
         </div>
       </div>
-      <End length={length} />
       <fieldset className="grid min-w-0 grid-cols-2 gap-2 sm:grid-cols-3">
         <legend className="mb-2 text-xs text-muted">
           Alerts must match every field that is filled in. * stands for anything, and commas separate names.

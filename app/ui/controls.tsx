@@ -80,7 +80,7 @@ export function Segmented<Value extends string>({ label, value, options, onChang
           type="button"
           aria-pressed={option.value === value}
           onClick={() => onChange(option.value)}
-          className="h-11 flex-auto rounded-sm px-2 text-xs font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-pressed:bg-chosen aria-pressed:text-ink aria-pressed:shadow-xs sm:h-6.5"
+          className="h-11 max-sm:min-w-10 flex-auto rounded-sm px-2 text-xs font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-pressed:bg-chosen aria-pressed:text-ink aria-pressed:shadow-xs sm:h-6.5"
         >
           {option.label}
         </button>

@@ -9,6 +9,8 @@ interface Load {
   arrivalsPerSecond: number;
   perConsumerPerSecond: number;
   backlog: number;
+  /** What was asked for, and what is left of it after the statistics lag. */
+  allowedSeconds: number;
   withinSeconds: number;
   /** The queue has a single active consumer. */
   single: boolean;
@@ -35,7 +37,7 @@ function outlook(load: Load, consumers: number): string {
 function need(load: Load): string {
   const goals = [
     ...(load.arrivalsPerSecond > 0 ? [`keep up with ${rateOf(load.arrivalsPerSecond)}`] : []),
-    ...(load.backlog > 0 ? [`clear ${count(load.backlog)} within ${time(load.withinSeconds)}`] : []),
+    ...(load.backlog > 0 ? [`clear ${count(load.backlog)} within ${time(load.allowedSeconds)}`] : []),
   ];
   const needed = consumersNeeded(load);
   if (load.single && needed > 1) {
@@ -54,7 +56,12 @@ function whatIfsOf(load: Load, consumers: number): WhatIf[] {
   const takeOver = "One that stands by takes over, if there is one.";
   const lost = consumers > 0 ? [{ when: "A consumer is lost", then: load.single ? takeOver : under(load, consumers - 1) }] : [];
   if (load.arrivalsPerSecond === 0) return lost;
-  const afterAnHour = { ...load, backlog: load.backlog + roundUp(load.arrivalsPerSecond * 3600), withinSeconds: 3600 };
+  const afterAnHour = {
+    ...load,
+    backlog: load.backlog + roundUp(load.arrivalsPerSecond * 3600),
+    allowedSeconds: 3600,
+    withinSeconds: 3600,
+  };
   return [
     { when: "Traffic doubles", then: under({ ...load, arrivalsPerSecond: 2 * load.arrivalsPerSecond }, consumers) },
     ...lost,
@@ -78,7 +85,7 @@ export const scaling = defineCalculator({
     // The backlog has grown since it was counted, and its end will show as late.
     const unseen = counted > 0 ? Math.round(Math.max(0, rate - atWork(consumers ?? 0) * each) * lag) : 0;
     const [backlog, within] = [counted + unseen, allowed - lag];
-    const load = { arrivalsPerSecond: rate, perConsumerPerSecond: each, backlog, withinSeconds: within, single };
+    const load = { arrivalsPerSecond: rate, perConsumerPerSecond: each, backlog, allowedSeconds: allowed, withinSeconds: within, single };
     const needed = rate > 0 || backlog > 0 ? consumersNeeded(load) : null;
     const running = atWork(consumers ?? needed ?? 1);
     const advised = single && needed !== null && needed > 1 ? null : needed;
