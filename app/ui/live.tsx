@@ -13,7 +13,8 @@ import { Stale } from "./state";
 
 type Params = Record<string, string | number | boolean | null | undefined>;
 
-const REFRESH_MS = 3000;
+/** What is done in Slack or by a colleague shows within 3 s. */
+const REFRESH_MS = 2500;
 const DEADLINE_MS = 30_000;
 
 /** Leaves out what is null or undefined. */
