@@ -2,7 +2,8 @@ import { type Change, type Difference, itemOf } from "@/lib/replay/compare";
 import type { Outcome } from "@/lib/replay/outcome";
 import { type Span, clockTime } from "@/lib/replay/span";
 import { incidentDetail, messageDetail, tally } from "@/lib/replay/wording";
-import { count, duration, plural } from "@/lib/text/quantities";
+import { duration, plural } from "@/lib/text/quantities";
+import { code, markdownTable } from "./markdown";
 import { columns, indented, printable } from "./terminal";
 
 export interface ReplayReport extends Span {
@@ -53,21 +54,10 @@ function table(report: ReplayReport): string[] {
   return [printable(`${report.config} against ${report.against}, on ${extent(report)}`), ...parts];
 }
 
-/** Only a code span keeps a name from mentioning someone or turning into a link. */
-function code(text: string): string {
-  const fence = "`".repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)));
-  return `${fence} ${printable(text).replace(/\\(?=\\*\|)|\|/g, "\\$&")} ${fence}`;
-}
-
-/** A comment on GitHub holds 65,536 characters. */
-const MOST_MARKDOWN_ROWS = 60;
-
 function markdown(report: ReplayReport): string[] {
-  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   const parts = sections(report).flatMap(({ name, summary, rows }) => {
-    const shown = rows.slice(0, MOST_MARKDOWN_ROWS).map((row) => line(row.map((cell, column) => (column < 3 ? cell : code(cell)))));
-    const more = rows.length > shown.length ? ["", `… and ${count(rows.length - shown.length)} more.`] : [];
-    return ["", `**${name}:** ${summary}`, ...(rows.length > 0 ? ["", line(HEAD), line(HEAD.map(() => "---")), ...shown, ...more] : [])];
+    const cells = rows.map((row) => row.map((cell, column) => (column < 3 ? cell : code(cell))));
+    return ["", `**${name}:** ${summary}`, ...markdownTable(HEAD, cells)];
   });
   return [
     "### What this config would have done",

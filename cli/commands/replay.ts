@@ -7,6 +7,7 @@ import { Worker, parentPort, workerData } from "node:worker_threads";
 import { Command, Option } from "commander";
 import { configSource } from "@/alerts/config";
 import { type HistoryOptions, fetchExport, withHistoryOptions } from "@/cli/history-source";
+import { progress } from "@/cli/progress";
 import { withLocalStore } from "@/cli/remote";
 import { REPORT_FORMATS } from "@/cli/replay-report";
 import { loadPolicy } from "@/lib/config/load";
@@ -60,20 +61,6 @@ if (job) parentPort?.postMessage(await withHistory(job.source, (history) => repl
 
 const withoutOrigins = (policy: Policy): string => JSON.stringify(policy, (key, value: unknown) => (key === "origin" ? undefined : value));
 
-/** On standard error: rewritten in place on a terminal, and a line now and then in a CI log. */
-function progress(): { show(share: number): void; clear(): void } {
-  const { isTTY } = process.stderr;
-  let shownAt = performance.now();
-  return {
-    show(share) {
-      if (performance.now() - shownAt < (isTTY ? 200 : 3000)) return;
-      shownAt = performance.now();
-      process.stderr.write(`Replaying… ${Math.floor(share * 100)}%${isTTY ? "\r" : "\n"}`);
-    },
-    clear: () => void (isTTY && process.stderr.clearLine(0)),
-  };
-}
-
 export const command = withHistoryOptions(new Command("replay"))
   .description("Try a config on stored history: list the incidents and messages that it would add, lose or move")
   .argument("[export]", "A file from thump export, in place of the store")
@@ -88,7 +75,7 @@ export const command = withHistoryOptions(new Command("replay"))
     const source = await sourceOf(path, options);
     const [{ from, to, polls, ...after }, { incidents, messages }] = await withHistory(source, (history) => {
       const asLoaded = (policy: Policy | null): Policy => (policy ? inPlaceOf(history.policy, policy) : history.policy);
-      const { show, clear } = progress();
+      const { show, clear } = progress("Replaying");
       const replaying = replay(history, asLoaded(tried), show).finally(clear);
       const same = withoutOrigins(asLoaded(old)) === withoutOrigins(asLoaded(tried));
       return Promise.all([replaying, same ? replaying : replayInThread(source, history, asLoaded(old))]);
