@@ -40,7 +40,7 @@ const MOST_WORK = 10_000_000;
 
 function refuseIfTooLarge({ queues, expect }: RuleTest, everySeconds: number, { origin }: Located): void {
   const most = (values: number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
-  const parts = queues.reduce((sum, { traffic }) => sum + 1 + most(traffic.map(({ consumers = 0 }) => consumers)), 0);
+  const parts = queues.reduce((sum, { traffic }) => sum + 1 + most(traffic.map(({ consumers = 0 }) => consumers)), 1);
   if ((parts * most(expect.map(({ at, until = at }) => until))) / everySeconds <= MOST_WORK) return;
   throw new ConfigError([{ origin, message: "this test is too large: its polls times its queues and consumers come to over 10 million" }]);
 }

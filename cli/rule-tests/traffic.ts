@@ -1,6 +1,7 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import type { SimulatedQueue } from "@/lib/simulator/queue";
+import { ModelCluster } from "./cluster";
 import type { Change, RuleTest } from "./schema";
 
 /** A Monday at noon, UTC. It is fixed, so that maintenance windows fall alike in every run. */
@@ -23,7 +24,9 @@ function apply(queue: SimulatedQueue, change: Change): void {
 }
 
 /** What polling would see of a test's traffic, without end. Thump connects first, to empty queues. */
-export function* polls({ queues }: RuleTest, cluster: string, everySeconds: number): Generator<{ seconds: number; snapshot: Snapshot }> {
+export function* polls(test: RuleTest, cluster: string, everySeconds: number): Generator<{ seconds: number; snapshot: Snapshot }> {
+  const { queues } = test;
+  const model = new ModelCluster(test);
   const broker = new SimulatedBroker({ cluster, startAt: START_AT });
   for (const { vhost, dead_letter_to, error_queue } of queues) {
     for (const name of [dead_letter_to, error_queue]) if (name !== undefined) broker.declare({ name, vhost });
@@ -37,17 +40,22 @@ export function* polls({ queues }: RuleTest, cluster: string, everySeconds: numb
       settings: { ttlSeconds: ttl, maxLength: max_length },
     });
     queue.set({ errorQueue: error_queue });
-    return traffic.map((change) => ({ queue, change }));
+    return traffic.map((change) => ({ at: change.at, apply: () => (change.deleted ? broker.delete(queue) : apply(queue, change)) }));
   });
-  changes.sort((a, b) => a.change.at - b.change.at);
+  changes.push(...test.broker.map((change) => ({ at: change.at, apply: () => model.apply(change) })));
+  changes.sort((a, b) => a.at - b.at);
 
-  const advanceTo = (seconds: number): void => broker.advance(seconds - (broker.now - START_AT) / 1000);
+  function advanceTo(seconds: number): void {
+    const elapsed = seconds - (broker.now - START_AT) / 1000;
+    broker.advance(elapsed);
+    model.advance(elapsed);
+  }
   for (let seconds = 0, next = 0; ; seconds += everySeconds) {
-    for (let due; (due = changes[next]) && due.change.at < seconds; next++) {
-      advanceTo(due.change.at);
-      apply(due.queue, due.change);
+    for (let due; (due = changes[next]) && due.at < seconds; next++) {
+      advanceTo(due.at);
+      due.apply();
     }
     advanceTo(seconds);
-    yield { seconds, snapshot: broker.snapshot() };
+    yield { seconds, snapshot: test.broker.length > 0 ? model.around(broker.snapshot()) : broker.snapshot() };
   }
 }

@@ -51,3 +51,25 @@ test("a test that is mistyped, asserts nothing or is too large is refused", () =
   expect(() => failures(working("hung: 1"), "{ at: 1m }")).toThrow(/:5: .*needs alerts or told/);
   expect(() => failures(working("consumers: 1000"), "{ at: 30d, alerts: [] }")).toThrow(/too large/);
 });
+
+const PUBLISHED = "[{ name: jobs, traffic: [{ publish: 20/s, consumers: 2 }] }]";
+
+test.each([
+  ["reachable: off", "cluster-unreachable"],
+  ["down: b", "node-down"],
+  ["partitioned: c", "partition"],
+  ["memory: 100%", "publishers-blocked"],
+  ["descriptors: 97%", "node-resources"],
+  ["unroutable: 10/s", "unroutable"],
+  ["connections_opened: 200/s", "connection-churn"],
+  ["confirms: off", "confirms-stalled"],
+  ["links_down: to-archive", "link-down"],
+  ["down: a", "queue-unavailable"],
+])("a broker with %s raises %s, and nothing before", (change, rule) => {
+  const expectations = `[{ at: 0s, until: 20m, alerts: [] }, { at: 35m, rule: ${rule}, alerts: [{ rule: ${rule} }], told: chat }]`;
+  using folder = folderWith({
+    "a.test.yaml": `tests: [{ name: t, queues: ${PUBLISHED}, broker: [{ at: 21m, ${change} }], expect: ${expectations} }]`,
+  });
+  const [{ tests, root }] = readTestFile(folder.at("a.test.yaml"));
+  expect(problemLines(runTest(tests[0], closestTo(root, ["tests", 0]), { policy, pollIntervalSeconds: 5 }))).toEqual([]);
+});
