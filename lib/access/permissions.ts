@@ -1,10 +1,15 @@
 /** What a responder may act on. The API and Slack's buttons both ask here. */
 import type { AlertMatch } from "@/lib/config/delivery";
 import { escapeGlob } from "@/lib/config/glob";
+import { ownershipOf } from "@/lib/config/services";
 import { alertMatches, placeMatches } from "@/lib/engine/notify/match";
+import type { Note } from "@/lib/rabbitmq/snapshot";
 import { listIncidents, readIncident } from "@/lib/store/alerting/incidents";
 import { queuePlaces } from "@/lib/store/alerting/silences";
 import type { Db } from "@/lib/store/db";
+import { readClusters } from "@/lib/store/views/clusters";
+import { readServices } from "@/lib/store/views/services";
+import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { type Rights, actsFor, actsForAll, describeRights, hasRole } from "./rights";
 
 /** Its message is fit to show. */
@@ -58,4 +63,25 @@ export async function checkSilence(db: Db, rights: Rights, id: string): Promise<
   const covered = match.team ? [] : await coveredBy(db, match);
   if (covered.length === 0) throw new Forbidden(`This silence is not only your teams': you are ${describeRights(rights)}.`);
   for (const { name, team } of covered) checkActsFor(rights, team, `This silence covers ${name}, which`);
+}
+
+/** A reported change is named in the alerts of what it is about, so a responder may report one only of their own. */
+export async function checkNote(
+  db: Db,
+  rights: Rights,
+  note: Pick<Note, "service" | "queue" | "vhost"> & { cluster?: string },
+): Promise<void> {
+  if (actsForAll(rights)) return;
+  const { service, queue, vhost, cluster } = note;
+  const teams: (string | null)[] = [];
+  for (const { view } of await readClusters(db)) {
+    const found = service === undefined || (cluster ?? view.name) !== view.name ? [] : await readServices(db, view.name);
+    teams.push(...found.filter(({ name }) => name === service).map(({ team }) => team));
+  }
+  if (service !== undefined && teams.length === 0)
+    teams.push(ownershipOf((await readLoadedConfig(db))?.policy.services ?? [], [service]).team);
+  for (const place of await queuePlaces(db))
+    if (place.name === queue && (vhost ?? place.vhost) === place.vhost && (cluster ?? place.cluster) === place.cluster)
+      teams.push(place.team);
+  for (const team of teams.length > 0 ? teams : [null]) checkActsFor(rights, team, "What this change is about");
 }

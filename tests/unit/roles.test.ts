@@ -16,6 +16,7 @@ import { simulatedRun } from "@/tests/support/simulated-run";
 
 const policy = policyOf(`
 queues: [{ match: orders.*, team: checkout }, { match: search.*, team: search }]
+services: [{ name: basket, team: checkout }]
 access:
   - { token: viewer, role: viewer }
   - { token: checkout, slack_user: U1, group: shop, role: responder, teams: checkout }
@@ -85,6 +86,9 @@ const CASES: [string, string, () => Record<string, unknown> | Promise<Record<str
   ["DELETE silences/[id]", "a team's", standing({ team: ["checkout"] }), FOR_CHECKOUT],
   ["DELETE silences/[id]", "one on a team's queue", standing({ queue: ["orders.eu"] }), FOR_CHECKOUT],
   ["DELETE silences/[id]", "one on everything", standing({ cluster: ["*"] }), FOR_ALL],
+  ["POST changes", "of a team's queue", () => ({ text: "deploy", queue: "orders.eu" }), FOR_CHECKOUT],
+  ["POST changes", "of a team's service", () => ({ text: "deploy", service: "basket" }), FOR_CHECKOUT],
+  ["POST changes", "of the whole cluster", () => ({ text: "upgrade" }), FOR_ALL],
   ["DELETE session", "one's own", () => ({}), CALLERS.slice(1)],
 ];
 

@@ -3,6 +3,7 @@ import { Refusal, guarded, readBody, readQuery } from "@/app/api/guard";
 import { moment } from "@/app/api/parameters";
 import { store } from "@/app/api/store";
 import { authorOf } from "@/app/api/v1/silences/author";
+import { checkNote } from "@/lib/access/permissions";
 import { noteRequest } from "@/lib/engine/observe/changes/note-request";
 import { aboutQueue, addNote, listChanges } from "@/lib/store/changes";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
@@ -39,6 +40,7 @@ export const POST = guarded(async ({ request, user }) => {
   const clusters = (await readLoadedConfig(db))?.policy.clusters;
   if (asked.cluster !== undefined && clusters?.every(({ name }) => name !== asked.cluster))
     throw new Refusal(404, `Thump watches no cluster called ${asked.cluster}.`);
+  await checkNote(db, user, asked);
   const author = authorOf(user, asked.author ?? (user.name ? undefined : "API"));
   return Response.json(await addNote(db, { ...asked, author, at: Date.now() }), { status: 201 });
-});
+}, "responder");
