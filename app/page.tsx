@@ -7,6 +7,7 @@ import { Verdicts } from "./overview/clusters";
 import { Connect } from "./overview/connect";
 import { HiddenQueues } from "./overview/hidden-queues";
 import { QueueTable } from "./queues/table";
+import { useTeam } from "./shell/team";
 import { useStatus } from "./shell/use-status";
 import { OwnTroubles } from "./status/own-troubles";
 import { Page, Panel } from "./ui/frame";
@@ -48,12 +49,13 @@ function NearestQueues({ list: { total, items }, someAreHidden }: { list: QueueL
 
 export default function Overview() {
   const { query, clusters, stale } = useStatus();
-  const incidents = useLive<IncidentList>("incidents", { limit: MOST_INCIDENTS });
-  const queues = useLive<QueueList>("queues", { limit: MOST_QUEUES });
+  const team = useTeam();
+  const incidents = useLive<IncidentList>("incidents", { team, limit: MOST_INCIDENTS });
+  const queues = useLive<QueueList>("queues", { team, limit: MOST_QUEUES });
   const neverSeen = clusters.filter(({ problem, seenAt }) => problem && seenAt === null);
   const hiding = clusters.filter(({ problem, blindSpots }) => !problem && blindSpots.some(({ hidesQueues }) => hidesQueues));
   return (
-    <Page title="Overview">
+    <Page title="Overview" lead={team && `Incidents and queues are those of ${team}.`}>
       <Loaded query={query}>
         {(status) => (
           <>

@@ -1,5 +1,6 @@
 "use client";
 import { parseAsString, useQueryState } from "nuqs";
+import { useTeam } from "@/app/shell/team";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Empty, Notice } from "@/app/ui/notice";
@@ -66,7 +67,7 @@ function Findings({ report, search }: { report: Report; search: string }) {
 
 export default function AuditPage() {
   const [search, setSearch] = useQueryState("search", parseAsString.withDefault(""));
-  const report = useLive<Report>("audit", { search, limit: MOST_PLACES }, { refreshMs: REFRESH_MS });
+  const report = useLive<Report>("audit", { search, team: useTeam(), limit: MOST_PLACES }, { refreshMs: REFRESH_MS });
   const searchBox = (
     <input
       type="search"

@@ -12,6 +12,7 @@ import { count } from "@/lib/text/quantities";
 import { DataAge } from "./freshness";
 import { Logo } from "./logo";
 import { PAGES } from "./pages";
+import { TeamSwitch } from "./team-switch";
 import { useStatus } from "./use-status";
 
 const THEMES = [
@@ -96,6 +97,7 @@ export function Sidebar({ onJump }: { onJump(): void }) {
         </button>
       </div>
       <div className={`flex flex-1 flex-col pb-3 lg:pb-10 ${unfolded ? "" : "max-lg:hidden"}`}>
+        <TeamSwitch />
         <Links onFollow={() => setUnfolded(false)} />
         <Settings />
       </div>

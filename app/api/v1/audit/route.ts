@@ -4,8 +4,13 @@ import { store } from "@/app/api/store";
 import { type Report, audit } from "@/lib/audit/audit";
 import { searchReport } from "@/lib/audit/search";
 import { readAuditInput } from "@/lib/store/views/audit-input";
+import { ofTeam } from "./of-team";
 
-const query = z.object({ limit: z.coerce.number().int().min(0).optional(), search: z.string().max(300).default("") });
+const query = z.object({
+  team: z.string().optional(),
+  limit: z.coerce.number().int().min(0).optional(),
+  search: z.string().max(300).default(""),
+});
 
 /** Auditing 10,000 queues takes about half a second, too long to repeat for each open tab and each letter of a search. */
 const KEEP_MS = 10_000;
@@ -21,6 +26,6 @@ async function recentReport(): Promise<Report> {
 }
 
 export const GET = guarded(async ({ request }): Promise<Report> => {
-  const { limit, search } = readQuery(request, query);
-  return searchReport(await recentReport(), search, limit);
+  const { limit, search, team } = readQuery(request, query);
+  return searchReport(team === undefined ? await recentReport() : await ofTeam(await store(), await recentReport(), team), search, limit);
 });
