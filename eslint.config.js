@@ -20,6 +20,11 @@ const layers = {
   "lib/engine": engine,
   "lib/simulator": { uses: [], types: ["lib/rabbitmq"] },
   "lib/replay": { uses: ["lib/text", "lib/simulator", "lib/signals", "lib/config", "lib/engine", "lib/store"], types: ["lib/rabbitmq"] },
+  "lib/coverage": {
+    uses: ["lib/text", "lib/simulator", "lib/signals", "lib/config", "lib/engine", "lib/store", "lib/replay"],
+    types: ["lib/rabbitmq"],
+  },
+  "lib/report": { uses: ["lib/text", "lib/config", "lib/engine", "lib/store", "lib/replay"], types: ["lib/coverage"] },
   "lib/store": { uses: ["lib/text", "lib/signals", "lib/config", "lib/engine"], types: ["lib"] },
   ...Object.fromEntries(STAGES.map((stage, index) => [`lib/engine/${stage}`, afterStages(STAGES.slice(0, index))])),
   alerts: { uses: ["lib"] },

@@ -49,6 +49,7 @@ async function loadDashboard(hostname: string, port: number): Promise<RequestLis
   // Next.js would otherwise read .env files, which the worker does not, and the two could end up on different stores.
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1", __NEXT_PROCESSED_ENV: "true" });
   process.env.THUMP_WHAT_IF_THREAD = join(PACKAGE_ROOT, "dist", "what-if-thread.js");
+  process.env.THUMP_ANALYSIS_THREAD = join(PACKAGE_ROOT, "dist", "analysis-thread.js");
   logConsole();
   const { default: next } = await import("next");
   const app = next({ dir: PACKAGE_ROOT, hostname, port, quiet: true });

@@ -20,6 +20,6 @@ const options = {
   logLevel: "warning",
 };
 await build({ ...options, entryPoints: ["cli/thump.ts", "cli/chart-thread.ts", "cli/commands/*.ts"] });
-// Someone waits for this thread to start, and shared chunks would have it load much that it does not use.
-await build({ ...options, entryPoints: ["cli/what-if-thread.ts"] });
+// Someone waits for these threads to start, and shared chunks would have them load much that they do not use.
+for (const thread of ["cli/what-if-thread.ts", "cli/analysis-thread.ts"]) await build({ ...options, entryPoints: [thread] });
 await import("./write-notices.js");

@@ -124,9 +124,9 @@ export class Delivery {
   }
 
   /** Reports something that has happened. Only machines get its end, which comes an hour later or when Thump stops. */
-  event(notice: Notice): void {
-    this.options.log.error(`${notice.title}. ${notice.summary}`);
-    this.notice(notice);
+  event(notice: Notice, wanted?: (recipient: Recipient) => boolean): void {
+    this.options.log[notice.severity === "info" ? "info" : "error"](`${notice.title}. ${notice.summary}`);
+    this.notice(notice, wanted);
     this.events.set(notice, setTimeout(() => this.endEvent(notice), EVENT_LASTS_MS).unref());
   }
 

@@ -8,6 +8,7 @@ import { createConfigReport } from "./config-report";
 import { startHousekeeping } from "./housekeeping";
 import { startInbound } from "./inbound";
 import type { Job, WorkerContext } from "./job";
+import { weeklyReports } from "./weekly-reports";
 
 export interface MaintenanceOptions {
   version: string;
@@ -24,6 +25,7 @@ export function startMaintenance(lease: Lease, context: WorkerContext, { version
   const configReport = createConfigReport(lease, delivery);
   const housekeeping = startHousekeeping(lease, config, storeHealth);
   const inbound = startInbound(lease, context);
+  const sendReports = weeklyReports(lease, context);
   let restored = false;
 
   async function save(): Promise<void> {
@@ -54,6 +56,7 @@ export function startMaintenance(lease: Lease, context: WorkerContext, { version
       inbound.followConfig();
       if (saving.failing) configReport.notify(config(), problem());
       void saving.request();
+      if (restored) sendReports();
     },
     pause: housekeeping.stop,
     async close(replaced) {

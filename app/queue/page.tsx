@@ -3,6 +3,7 @@ import { Calculator, ExternalLink, Waypoints } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { IncidentList } from "@/app/api/v1/incidents/item";
 import type { QueueDetail } from "@/app/api/v1/queue/detail";
+import { QueueCoveragePanel } from "@/app/coverage/queue-panel";
 import { IncidentCard } from "@/app/incidents/card";
 import { IncidentTable } from "@/app/incidents/table";
 import { useStatus } from "@/app/shell/use-status";
@@ -115,6 +116,7 @@ function Queue({ queue }: { queue: QueueRef }) {
             <IncidentTable incidents={past.items} />
           </Panel>
         )}
+        {(view?.role === "work" || view?.role === "polled") && <QueueCoveragePanel {...queue} />}
         {detail.data && <Verdicts rules={detail.data.rules} />}
         {detail.data && <Baselines detail={detail.data} />}
         {view && <WhatIf {...queue} />}

@@ -38,7 +38,7 @@ const route = z.strictObject({
 });
 
 /** Minutes since midnight. */
-const timeOfDay = z
+export const timeOfDay = z
   .string()
   .transform((typed, context) => {
     const [, hours, minutes] = /^(\d{1,2}):([0-5]\d)$/.exec(typed.trim()) ?? [];
@@ -47,7 +47,7 @@ const timeOfDay = z
   })
   .meta({ kind: "time of day" });
 
-const day = z
+export const day = z
   .string()
   .transform((typed, context) => {
     const word = typed.trim().toLowerCase();
@@ -56,7 +56,7 @@ const day = z
   })
   .meta({ kind: DAYS.join(", "), examples: [...DAYS] });
 
-const timeZone = z
+export const timeZone = z
   .string()
   .transform((typed, context) => {
     try {

@@ -55,7 +55,7 @@ function crossCheck(root: Located, receivers: string[], { rules }: Vocabulary, t
     ...repeatedNames(root, "clusters", textOf),
     ...repeatedNames(root, "receivers", textOf),
     ...withoutUrl.slice(1).map(({ origin }) => ({ origin, message: "this cluster needs a url: only one can be at RABBITMQ_URL" })),
-    ...unknownNames(child(root, "routes"), "to", "receiver", receivers, textOf),
+    ...["routes", "reports"].flatMap((key) => unknownNames(child(root, key), "to", "receiver", receivers, textOf)),
     ...["routes", "maintenance"].flatMap((key) => unknownNames(child(root, key), "rule", "rule", ruleIds, textOf)),
   ];
 }

@@ -1,6 +1,7 @@
 import type { Grant } from "./access";
 import type { AuditPolicy } from "./audit";
 import type { DeliveryPolicy } from "./delivery";
+import type { ReportSchedule } from "./reports";
 import type { ServiceEntry } from "./services";
 import { SEVERITIES, type Severity } from "./severity";
 
@@ -14,6 +15,7 @@ export interface Policy extends DeliveryPolicy, AuditPolicy {
   receivers: ReceiverPolicy[];
   /** Missing in one that an earlier release stored. */
   access?: Grant[];
+  reports?: ReportSchedule[];
 }
 
 /** What a kind of receiver does with a message. Each declares its own. */

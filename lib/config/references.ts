@@ -35,13 +35,14 @@ export function unknownNames(section: Located | undefined, key: string, noun: st
 }
 
 /**
- * Routes, maintenance windows and roles for a team or a service that no entry names. They match nothing, or rest on a name
+ * Routes, maintenance windows, reports and roles for a team or a service that no entry names. They match nothing, or rest on a name
  * that only the broker could confirm. They do not stop a load, which would cost every other alert too.
  */
 export function unknownOwners(root: Located, boundTeams: string[], textOf: TextOf): ConfigProblem[] {
   const named = (section: string, key: string): string[] => itemsOf(child(root, section)).flatMap((item) => textOf(child(item, key)) ?? []);
   const teams = [...new Set([...boundTeams, ...named("queues", "team"), ...named("services", "team")])];
-  const inMatches = (key: string): Located[] => ["routes", "maintenance"].flatMap((section) => valuesUnder(child(root, section), key));
+  const inMatches = (key: string): Located[] =>
+    ["routes", "maintenance", "reports"].flatMap((section) => valuesUnder(child(root, section), key));
 
   function unnamed(nodes: Located[], noun: string, known: string[], advice: string): ConfigProblem[] {
     return nodes.flatMap((node) => {

@@ -6,6 +6,7 @@ import { deliveryKeys } from "./delivery";
 import { DEFAULT_CLUSTER, splitAddresses } from "./environment";
 import { oauthKeys } from "./oauth";
 import { QUEUE_TYPES, type QueueMatch, ROLES } from "./policy";
+import { reportKeys } from "./reports";
 import { rulesSchemas } from "./rules-schema";
 import { serviceKeys } from "./services";
 import { duration, globs, httpUrl, oneOf, oneOrMore, size, toggle } from "./values";
@@ -150,6 +151,7 @@ export function configKeys({ rules, receivers, checkAddress }: Vocabulary) {
     ...deliveryKeys,
     ...auditKeys,
     ...accessKeys,
+    ...reportKeys,
   };
 }
 

@@ -52,6 +52,7 @@ export function bind(document: Located, { team, scope }: Binding, problems: Conf
   const binders = new Map<string, (item: Located) => Located>([
     ["queues", (item) => (scope ? withKey(owned(item), "scope", scope) : owned(item))],
     ["services", owned],
+    ["reports", owned],
     ["routes", narrowed],
     ["maintenance", narrowed],
     ["receivers", (item) => item],

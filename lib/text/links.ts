@@ -20,3 +20,5 @@ export const incidentPath = (id: string): string => `/incidents/${encodeURICompo
 /** The silence form, filled in. Its fields are globs, so escape a name first. */
 export const silenceFormPath = (globs: Partial<Record<"cluster" | "vhost" | "queue" | "service" | "rule", string | null>>): string =>
   withQuery("/silences/new", globs);
+
+export const reportPath = (team: string | undefined, to: number): string => withQuery("/reports", { team, to: String(to) });

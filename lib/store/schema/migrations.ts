@@ -79,6 +79,7 @@ const RECONCILING_OUTBOX = `
   create table outbox (
     cluster text not null, id text not null, receiver text not null, message_id text, entry text not null, primary key (cluster, id));
   create table handed_over_entries (cluster text not null, id text not null, entry text not null, primary key (cluster, id));
+  create table sent_reports (id text primary key, due_at number not null);
   create table ended_sessions (id text primary key, expires_at number not null)`;
 
 const CHANGES = `

@@ -21,6 +21,7 @@ export interface Tables {
   cluster_parts: { cluster: string; part: string; at: number; value: Json };
   /** "stopped": its worker saved everything and let go. "unsure": pages may have been opened or ended since. */
   alert_states: { cluster: string; state: Json; identity: Json; status: "running" | "stopped" | "unsure" };
+  sent_reports: { id: string; due_at: number };
   ended_sessions: { id: string; expires_at: number };
   engine_checkpoints: { cluster: string; at: number; state: Uint8Array };
   queues: QueueColumns;

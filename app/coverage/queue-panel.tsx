@@ -1,0 +1,49 @@
+"use client";
+import { Panel } from "@/app/ui/frame";
+import { Loaded, useLive } from "@/app/ui/live";
+import { Empty } from "@/app/ui/notice";
+import { FAULTS } from "@/lib/coverage/faults";
+import { type FaultCoverage, type QueueCoverage, describeNotification, describeTraffic } from "@/lib/coverage/result";
+import type { QueueRef } from "@/lib/store/rows/ids";
+import { Outcome, Reason } from "./outcome";
+
+const REFRESH_MS = 60_000;
+
+function FaultRow({ fault }: { fault: FaultCoverage }) {
+  return (
+    <li className="grid items-start gap-x-4 gap-y-1 px-4 py-2.5 max-md:grid-cols-[1fr_auto] md:grid-cols-[11rem_8.5rem_1fr]">
+      <span className="font-medium first-letter:uppercase">{fault.title}</span>
+      <span>
+        <Outcome {...fault} isSerious={FAULTS[fault.fault].stopsWork} />
+      </span>
+      <div className="flex min-w-0 flex-col gap-1.5 max-md:col-span-2">
+        {fault.notifications.length > 0 && (
+          <p className="tabular-nums wrap-anywhere">{fault.notifications.map(describeNotification).join("; ")}</p>
+        )}
+        <Reason {...fault} />
+      </div>
+    </li>
+  );
+}
+
+export function QueueCoveragePanel({ cluster, vhost, name }: QueueRef) {
+  const query = useLive<QueueCoverage>("queue/coverage", { cluster, vhost, name }, { refreshMs: REFRESH_MS });
+  const note = query.data && !query.data.notPlayed && `Simulated from ${describeTraffic(query.data.traffic)}`;
+  return (
+    <Panel flush title="Who would hear" note={note}>
+      <Loaded query={query}>
+        {({ notPlayed, faults }) =>
+          notPlayed ? (
+            <Empty title="No faults were played">{notPlayed}</Empty>
+          ) : (
+            <ul className="divide-y">
+              {faults.map((fault) => (
+                <FaultRow key={fault.fault} fault={fault} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
