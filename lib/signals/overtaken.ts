@@ -8,6 +8,8 @@ export interface NeverAcked {
   messages: number;
   /** Since the first of them was taken. */
   seconds: number;
+  /** How many were unacked before that, as work in hand. */
+  inHand: number;
 }
 
 const FEWEST_NEVER_ACKED = 10;
@@ -58,7 +60,7 @@ function leakPerSecond(samples: readonly Sample[], start: number): number {
 export function trackNeverAcked(before: NeverAcked | null, samples: readonly Sample[]): NeverAcked | null {
   const last = samples.length - 1;
   const sample = samples[last] as Sample;
-  if (sample.unacked < Math.max(FEWEST_NEVER_ACKED, (before?.messages ?? 0) / 2)) return null;
+  if (sample.unacked < Math.max(FEWEST_NEVER_ACKED, (before?.inHand ?? 0) + (before?.messages ?? 0) / 2)) return null;
   const floor = fewestUnacked(samples, indexBefore(samples, STATISTICS_LAG_SECONDS), last);
   const start = indexBefore(samples, LEAK_SPAN_SECONDS);
   const perSecond = sample.ready === 0 && sample.acked > (samples[start] as Sample).acked ? leakPerSecond(samples, start) : 0;
@@ -67,14 +69,16 @@ export function trackNeverAcked(before: NeverAcked | null, samples: readonly Sam
     const wereOnlySlow = sample.acked > (samples[last - 1] ?? sample).acked && samples.slice(start).every(({ ready }) => ready > 0);
     if (wereOnlySlow) return null;
     const seconds = before.seconds + (sample.at - (samples[last - 1] ?? sample).at) / 1000;
-    return perSecond > 0 && !acksFollowDeliveries(samples, indexBefore(samples, seconds)) ? null : { messages: floor, seconds };
+    return perSecond > 0 && !acksFollowDeliveries(samples, indexBefore(samples, seconds))
+      ? null
+      : { messages: Math.max(before.messages, floor - before.inHand), seconds, inHand: before.inHand };
   }
   if (perSecond === 0 || !acksFollowDeliveries(samples, start)) return null;
   const lowest = fewestUnacked(samples, 0, last);
   const began = samples.findLast(({ unacked }) => unacked <= lowest) as Sample;
   const seconds = Math.min((sample.at - began.at) / 1000, (sample.unacked - lowest) / perSecond + STATISTICS_LAG_SECONDS);
   // A span that began before the rise shows acks following deliveries whatever the cause.
-  return seconds < LEAK_SPAN_SECONDS ? null : { messages: floor, seconds };
+  return seconds < LEAK_SPAN_SECONDS ? null : { messages: floor - lowest, seconds, inHand: lowest };
 }
 
 /** By priority: what waits, and for how long it has been passed over. */

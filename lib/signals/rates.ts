@@ -22,6 +22,17 @@ export function ratePerSecond(messages: number, seconds: number, margin: number)
   };
 }
 
+/** Where acks come in batches, a span holds one more or one fewer by chance. This is about the size of one, and else 0. */
+export function ackBatch(samples: readonly Sample[], start: number): number {
+  const done = (index: number): number => (samples[index] as Sample).acked + (samples[index] as Sample).autoAcked;
+  let [largest, smallest] = [0, Infinity];
+  for (let index = start + 1; index < samples.length; index++) {
+    largest = Math.max(largest, done(index) - done(index - 1));
+    smallest = Math.min(smallest, done(index) - done(index - 1));
+  }
+  return smallest === 0 ? largest : 0;
+}
+
 /** One running total at each of the samples that a span can reach. */
 type Totals = number[];
 

@@ -29,6 +29,17 @@ const RATES: [figure: string, key: "in" | "out" | "deadLetters" | "lost", total:
   ["Loss rate, within its range", "lost", ({ dropped }) => dropped],
 ];
 
+/** The generator counts failures as what is left over, which a message between two consumers' reports raises for a moment. A total never falls. */
+function steadied(flows: Flows): Flows {
+  const least = { deadLettered: Infinity, dropped: Infinity };
+  return flows.reduceRight((steady: Flows, second, index) => {
+    if (!second) return steady;
+    for (const way of ["deadLettered", "dropped"] as const) least[way] = Math.min(least[way], second.totals[way]);
+    steady[index] = { ...second, totals: { ...second.totals, ...least } };
+    return steady;
+  }, []);
+}
+
 function percentile95(seconds: Flows): number | null {
   const waits = seconds.flatMap(({ waits }) => Object.entries(waits).flatMap(([wait, messages]) => Array(messages).fill(Number(wait))));
   return waits.sort((a, b) => a - b)[Math.ceil(waits.length * 0.95) - 1] ?? null;
@@ -37,7 +48,11 @@ function percentile95(seconds: Flows): number | null {
 /** Holds each figure that Thump showed against what the generator knows. */
 export function scoreFlows({ cases, sampledAt, startedAt }: Truth, estimates: Estimate[]): FlowScore[] {
   const scores = new Map<string, FlowScore>();
-  const queues = new Map(cases.flatMap(({ title, queues }) => queues.map((queue) => [queue.name, { ...queue, title, ofCase: queues }])));
+  const queues = new Map(
+    cases.flatMap(({ title, queues }) =>
+      queues.map((queue) => [queue.name, { flows: queue.flows && steadied(queue.flows), title, ofCase: queues }]),
+    ),
+  );
   const indexAt = (at: number) => sampledAt.findIndex((sampled) => sampled >= at - 500);
 
   for (const { at, queue, flows: shown } of estimates) {

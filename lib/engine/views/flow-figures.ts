@@ -2,7 +2,7 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { takesFailures } from "@/lib/engine/observe/queue/role";
-import { ratePerSecond } from "@/lib/signals/rates";
+import { ackBatch, ratePerSecond } from "@/lib/signals/rates";
 import { waitingTime } from "@/lib/signals/waiting-time";
 import { bookedBy } from "@/lib/signals/window";
 import type { FlowFigures, MessageTotals } from "./queue-view";
@@ -82,7 +82,7 @@ export function flowFigures(facts: QueueFacts | null, rates: Rates | null): Flow
     rateRanges: {
       overSeconds: flow.seconds,
       in: range(counts.in, isAllCounted.in ? 0 : flow.margin),
-      out: range(counts.out, isAllCounted.out ? 0 : flow.margin),
+      out: range(counts.out, isAllCounted.out ? ackBatch(activity.window.samples, facts.flowStart) : flow.margin),
       deadLetters: range(counts.deadLetters, flow.margin),
       lost: range(counts.lost, flow.margin),
       refused: range(counts.refused, flow.margin),
