@@ -34,9 +34,10 @@ describe("access", () => {
   });
 
   test("a new password ends old sessions", async () => {
-    const seal = await sealSession("old", { name: "" });
+    const seal = await sealSession("old", "");
     expect(await admit(readAccess({ THUMP_PASSWORD: "old" }), visit({}, { seal }))).toEqual({
       user: { via: "password", name: null },
+      sessionId: expect.any(String),
     });
     expect(await admit(readAccess({ THUMP_PASSWORD: "new" }), visit({}, { seal }))).toMatchObject({ status: 401 });
   });
@@ -80,7 +81,7 @@ describe("the depth chart", () => {
   );
   function depth(netPerSecond, live = true) {
     const view = { ready: 100, growth: { netPerSecond }, gauges: {}, deadLettersFrom: [], queue: { settings: {} } };
-    return chartContents({ from: 0, to: 100_000, series, incidents: [] }, { view, live, depthLevels: [] })[0];
+    return chartContents({ from: 0, to: 100_000, series, incidents: [], changes: [] }, { view, live, depthLevels: [] })[0];
   }
 
   test("keeps a gap, and forecasts from the present rate down to empty", () => {
@@ -98,7 +99,8 @@ describe("the depth chart", () => {
 test("names and notes stay text in the postmortem", () => {
   const name = "<b>|[x](http://a) @here\n# *y*";
   const diagnosis = { title: name, summary: name, nextStep: name, figures: [] };
-  const story = {
+  const incident = {
+    story: { title: name, diagnosis },
     cluster: name,
     severity: "warning",
     openedAt: 0,
@@ -106,7 +108,7 @@ test("names and notes stay text in the postmortem", () => {
     alertCount: 1,
     alerts: [{ rule: "depth", since: 0, diagnosis }],
   };
-  const markdown = postmortemOf({ ...story, timeline: [{ at: 0, text: "Acknowledged", detail: name }] }, "http://thump");
+  const markdown = postmortemOf({ ...incident, timeline: [{ at: 0, text: "Acknowledged", detail: name }] }, "http://thump");
   expect(markdown).toContain("| 1970-01-01 00:00:00 UTC | Acknowledged. \\<b\\>\\|\\[x\\](http\\://a) \\@here \\# \\*y\\* |");
   expect(markdown).not.toContain("<b>");
 });

@@ -222,7 +222,10 @@ describe.concurrent("delivery", () => {
     expect(one.requests).toHaveLength(1);
     expect(one.requests[0]!.json.text).toMatch(/^4 incidents: 1 critical, 3 recovered\nlasting is in trouble. 9,000 wait by now/);
     expect(one.requests[0]!.text).toContain("24 h late");
-    expect(one.requests[0]!.text.match(/\/(queue|incident|silences)[^|"]*/g)).toEqual([expect.stringMatching(/^\/queue.*name=lasting$/)]);
+    expect(one.requests[0]!.text.match(/\/(queue|incident|silences)[^|"]*/g)).toEqual([
+      "/incidents",
+      expect.stringMatching(/^\/queue.*name=lasting$/),
+    ]);
     expect(heard(two)).toEqual(["lasting firing", "lasting resolved"]);
   });
 

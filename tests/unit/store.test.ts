@@ -139,7 +139,7 @@ test("queues are listed worst first, searched as plain text, and leave when they
   await pass(3);
   const names = async (query) => (await listQueues(store.db, { limit: 10, ...query })).items.map(({ name }) => name);
   const { total, items } = await listQueues(store.db, { limit: 1 }, broker.now + 120_000);
-  expect([total, items]).toMatchObject([6, [{ name: "orders", state: "critical" }]]);
+  expect([total, items]).toMatchObject([6, [{ name: "orders", state: "warning" }]]);
   expect(items[0].sparkline.slice(-3)).toEqual(Array(3).fill(items[0].ready));
   expect(await names({ sort: "name", vhost: "other", offset: 2, limit: 2 })).toEqual(["a_b", "axb"]);
   expect(await Promise.all(["%", "a_", " MAIL été "].map((search) => names({ search })))).toEqual([["100%"], ["a_b"], ["ÉTÉ.mail"]]);

@@ -12,7 +12,7 @@ import { type Thump, startThump } from "@/tests/support/thump";
 
 const SIZES = [10, 10_000];
 const CALLS = { most: 60, forMs: 6000 };
-const DASHBOARDS = { open: 50, refreshMs: 3000, seconds: 60, routes: ["status", "queues?limit=50", "incidents"] };
+const DASHBOARDS = { open: 50, refreshMs: 2500, seconds: 60, routes: ["status", "queues?limit=50", "incidents"] };
 const CLUSTER = "rabbitmq";
 
 async function callMs(url: string, body?: object) {
