@@ -1,6 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { timeline } from "../support/timeline";
 
+/** Tasks can be held for long only where the consumer timeout has been raised. */
+const CELERY = { name: "celery", settings: { consumerTimeoutSeconds: 86_400 } };
+
 const STEADY = { publishPerSecond: 60, consumers: 2, perConsumerPerSecond: 40, prefetch: 20 };
 
 /** Ten healthy minutes of one queue, `orders`, beside `orders.dead` and `orders_error`. */
@@ -176,7 +179,7 @@ describe("nobody is woken for", () => {
 
   test("tasks that are held until due, under a prefetch that rises with them", () => {
     const watch = timeline();
-    watch.broker.declare({ name: "celery" }).set({ publishPerSecond: 0.2, consumers: 1, hung: 1, prefetch: 0 });
+    watch.broker.declare(CELERY).set({ publishPerSecond: 0.2, consumers: 1, hung: 1, prefetch: 0 });
     watch.distort = (snapshot) => {
       for (const channel of snapshot.channels.value) channel.globalPrefetch = channel.unacked + 16;
       return snapshot;
@@ -188,7 +191,7 @@ describe("nobody is woken for", () => {
 
 test("a Celery worker whose prefetch is hidden may hold tasks for long, but not leave work waiting", () => {
   const watch = timeline();
-  const tasks = watch.broker.declare({ name: "celery" }).set({ publishPerSecond: 2, consumers: 1, perConsumerPerSecond: 1, prefetch: 0 });
+  const tasks = watch.broker.declare(CELERY).set({ publishPerSecond: 2, consumers: 1, perConsumerPerSecond: 1, prefetch: 0 });
   watch.distort = (snapshot) => {
     snapshot.consumers.value.push({
       ...snapshot.consumers.value[0],
