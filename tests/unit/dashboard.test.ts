@@ -106,7 +106,7 @@ test("names and notes stay text in the postmortem", () => {
     openedAt: 0,
     ended: null,
     alertCount: 1,
-    alerts: [{ rule: "depth", since: 0, diagnosis }],
+    alerts: [{ rule: "depth", since: 0, subject: { vhost: name }, diagnosis }],
   };
   const markdown = postmortemOf({ ...incident, timeline: [{ at: 0, text: "Acknowledged", detail: name }] }, "http://thump");
   expect(markdown).toContain("| 1970-01-01 00:00:00 UTC | Acknowledged. \\<b\\>\\|\\[x\\](http\\://a) \\@here \\# \\*y\\* |");
