@@ -22,8 +22,8 @@ interface Options extends RemoteOptions, Omit<Selection, "queue"> {
 async function presentOf(selection: Selection, remote: RemoteOptions): Promise<Present> {
   if (!remote.url) return withLocalStore(async (db) => readPresent(db, await selectQueues(db, selection)));
   const query = new URLSearchParams(Object.entries(selection).filter(([, value]) => value !== undefined));
-  const { version, present } = await callApi<{ version: string; present: Present }>(remote, `coverage/state?${query}`);
-  if (version !== manifest.version)
+  const { version, present } = await callApi<{ version: string | null; present: Present }>(remote, `coverage/state?${query}`);
+  if (version !== null && version !== manifest.version)
     throw new Error(`That Thump is ${version} and this is ${manifest.version}. Use the same version, since rules differ.`);
   return present;
 }

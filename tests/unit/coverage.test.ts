@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { COVERAGE_FORMATS } from "@/cli/coverage-report";
 import { regressions } from "@/lib/coverage/compare";
 import { coverage } from "@/lib/coverage/coverage";
@@ -56,7 +56,7 @@ test.each<[FaultId, Partial<Load>]>([
   ["all-fail", { rejectShare: 1 }],
 ])("what it says of %s, from the store, is what then happens", async (fault, change) => {
   const { site, queue, present } = await watching();
-  await using _ = site;
+  onTestFinished(() => site[Symbol.asyncDispose]());
   const predicted = faultOf(await covered(present), fault).notifications.filter(({ afterSeconds }) => afterSeconds < 1200);
   const startAt = site.broker.now;
   queue.set(change);
@@ -164,7 +164,7 @@ test("says that consumers with auto-ack can hang unseen, and plays nothing on a 
     CONFIG,
     withConsumers((one) => [{ ...one, manualAck: false }]),
   );
-  await using _ = site;
+  onTestFinished(() => site[Symbol.asyncDispose]());
   const queues = await covered(present);
   expect([faultOf(queues, "consumers-hang").why, faultOf(queues, "consumers-die").outcome]).toEqual([
     expect.stringContaining("auto-ack"),

@@ -4,14 +4,15 @@ import { store } from "@/app/api/store";
 import { analysisThread } from "@/app/api/analysis-thread";
 import { refusingBadSpans } from "@/app/api/v1/export/refusing";
 import { selectQueues } from "@/lib/coverage/selection";
-import manifest from "@/package.json";
+import { readWorker } from "@/lib/store/worker/status";
 
 const query = z.object({ queue: z.string(), cluster: z.string(), vhost: z.string(), team: z.string() }).partial();
 
 /** For `thump coverage --url`, which plays the faults on its own machine. */
 export const GET = guarded(({ request }) =>
   refusingBadSpans(async () => {
-    const queues = await selectQueues(await store(), readQuery(request, query));
-    return { version: manifest.version, present: await analysisThread().ask("present", queues) };
+    const db = await store();
+    const queues = await selectQueues(db, readQuery(request, query));
+    return { version: (await readWorker(db))?.version ?? null, present: await analysisThread().ask("present", queues) };
   }),
 );
