@@ -86,12 +86,11 @@ export class Orphans {
 
   /** Takes it that any of these pages may be open. A pager ignores the end of a page that it does not have. */
   assumeOpen(pager: Recipient, subjects: Omit<Subject, "cluster">[], rules: string[], now: number): void {
-    const pages = LEVELS.flatMap((severity) =>
-      [...rules.map((rule) => rulePage(severity, rule)), ...subjects.map((subject) => subjectPage(severity, subject))].map((page) => ({
-        page,
-        severity,
-      })),
-    );
+    const pages = LEVELS.flatMap((severity) => {
+      const groups = [rules.map((rule) => rulePage(severity, rule)), subjects.map((subject) => subjectPage(severity, subject))];
+      // They are ended in this order at the pager's pace, so the smaller group goes first.
+      return groups.sort((one, other) => one.length - other.length).flatMap((group) => group.map((page) => ({ page, severity })));
+    });
     for (const { page, severity } of pages) {
       const entry = this.outbox.entryFor(pager, page);
       if (entry.delivered) continue;

@@ -76,7 +76,7 @@ export async function runSoak(minutes: number, tell: (news: string) => void) {
       vitals.text,
     ];
     const misses = [
-      ...unaccounted({ injections, incidents, accepted }),
+      ...unaccounted({ injections, incidents, accepted, failing: ["flaky"] }),
       ...vitals.misses,
       ...logMisses(thump.logs()),
       ...(outbox > 0 ? [`the outbox still holds ${plural(outbox, "message")}`] : []),

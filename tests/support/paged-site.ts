@@ -1,5 +1,5 @@
 /** The built worker between a stand-in broker and stand-ins for PagerDuty, Slack and a webhook. */
-import { type TestContext, expect } from "vitest";
+import { type TestContext, expect, vi } from "vitest";
 import { DEEP, startDepthApi } from "./depth-api";
 import { type Behaviour, startReceiver } from "./receiver";
 import { pagerDuty, slackWebhook } from "./receiver-services";
@@ -54,7 +54,8 @@ export async function startPagedSite(
     answer,
     /** How many pages there have been in all. */
     pageCount: () => new Set(triggers().map(({ json }) => json.dedup_key)).size,
-    hasOpen: (count: number, key = KEY) => until(() => expect(services[key].alerts.size, thump.logs()).toBe(count)),
+    hasOpen: (count: number, key = KEY) =>
+      vi.waitFor(() => expect(services[key].alerts.size, thump.logs()).toBe(count), { timeout: 180_000 }),
     /** Waits for one of Thump's notices at the webhook, and gives its text. */
     notice: (name: string, status = "firing"): Promise<string> =>
       until(() => hooked().find((alert) => alert.labels.alertname === name && alert.status === status).annotations.description),

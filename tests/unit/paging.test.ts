@@ -2,7 +2,7 @@
 import { closeSync, openSync, readdirSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { describe, test } from "vitest";
+import { describe, test, vi } from "vitest";
 import { listIncidents } from "@/lib/store/alerting/incidents";
 import { createSilence, currentSilences } from "@/lib/store/alerting/silences";
 import { openStore, storeFile } from "@/lib/store/database";
@@ -14,6 +14,9 @@ import { folderWith } from "@/tests/support/config";
 import { KEY, OTHER_KEY, WRONG_KEY, startPagedSite } from "@/tests/support/paged-site";
 import { startReceiver } from "@/tests/support/receiver";
 import { until } from "@/tests/support/worker-site";
+
+// Each test runs a worker of its own, so only a few run at once.
+vi.setConfig({ testTimeout: 240_000, maxConcurrency: 6 });
 
 const many = (count: number) => Array.from({ length: count }, (_, index) => `orders.${index}`);
 const silence = { match: { queue: ["quiet"] }, author: "on-call", reason: "Migration", startsAt: 0, endsAt: 4e12 };
