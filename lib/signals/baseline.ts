@@ -1,4 +1,4 @@
-import { DAY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, shiftTimes } from "./timing";
+import { DAY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS, shiftTimes } from "./timing";
 
 /** What is usual for one quantity: a bounded summary of its distribution, in which old values fade. */
 export interface Baseline {
@@ -36,8 +36,6 @@ export const RECURRENCES = 3;
 export const TIMES_USUAL = 3;
 /** The quantile that counts as usual. Of a value an hour, it leaves out the few highest of a fortnight. */
 export const USUAL_SHARE = 0.99;
-
-export const WEEK_SECONDS = 7 * DAY_SECONDS;
 
 /** Four buckets to each doubling. */
 const bucketOf = (value: number): number => Math.ceil(4 * Math.log2(value));

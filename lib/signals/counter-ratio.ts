@@ -44,9 +44,8 @@ export interface Reading {
   pauseSeconds?: number;
 }
 
-const SMOOTHING_SECONDS = 7;
 /** How long a smoothed rate takes to follow a change. */
-export const SETTLING_SECONDS = 2 * SMOOTHING_SECONDS;
+export const SETTLING_SECONDS = 14;
 
 export const usualOf = (baseline: Baseline): number => meanOf(baseline) ?? 0;
 
@@ -75,7 +74,7 @@ export function trackRatio(ratio: CounterRatio, reading: Reading): Anomaly | nul
   if (seconds <= 0 || part < 0 || whole < 0) return null;
 
   const rates = (ratio.perSecond ??= { part: part / seconds, whole: whole / seconds });
-  const weight = 1 - Math.exp(-seconds / SMOOTHING_SECONDS);
+  const weight = 1 - Math.exp((-2 * seconds) / SETTLING_SECONDS);
   rates.part = toward(rates.part, part / seconds, weight);
   rates.whole = toward(rates.whole, whole / seconds, weight);
 

@@ -1,3 +1,4 @@
+import { TIMES_USUAL } from "./baseline";
 import { type Sample, depthOf, sureSeconds } from "./window";
 
 /** The present rise in depth, from its foot. One noisy dip does not end it; a real fall or a long plateau does. */
@@ -26,16 +27,15 @@ export const riseFrom = (depth: number): Rise => ({
   traffic: 0,
 });
 
-const SHORTEST_PLATEAU_SECONDS = 30;
+/** Depth that has risen for this long is growing, and depth that has not has levelled off. */
+export const SHORTEST_DRAIN_INTERVAL_SECONDS = 30;
 const FALL_THAT_ENDS_IT = 0.4;
-
-/** A step this many times all that went before is where the rise really begins. */
-const STEP_THAT_BEGINS_IT = 3;
 
 export function followRise(before: Rise, previous: Sample, sample: Sample, traffic: number): Rise {
   const depth = depthOf(sample);
   const seconds = (sample.at - previous.at) / 1000;
-  const dwarfs = depth - before.peak > STEP_THAT_BEGINS_IT * (before.peak - before.fromDepth);
+  // A step of several times all that went before is where the rise really begins.
+  const dwarfs = depth - before.peak > TIMES_USUAL * (before.peak - before.fromDepth);
   const rise = dwarfs ? riseFrom(depthOf(previous)) : before;
   rise.seconds += seconds;
   if (rise.steps++ === 0) rise.unsureSeconds = seconds - sureSeconds(seconds);
@@ -44,7 +44,7 @@ export function followRise(before: Rise, previous: Sample, sample: Sample, traff
   rise.secondsSincePeak = depth > rise.peak ? 0 : rise.secondsSincePeak + seconds;
   rise.peak = Math.max(rise.peak, depth);
   const fellBack = depth <= rise.peak - FALL_THAT_ENDS_IT * (rise.peak - rise.fromDepth);
-  const levelled = rise.secondsSincePeak > Math.max(SHORTEST_PLATEAU_SECONDS, rise.seconds / 2);
+  const levelled = rise.secondsSincePeak > Math.max(SHORTEST_DRAIN_INTERVAL_SECONDS, rise.seconds / 2);
   return fellBack || levelled ? riseFrom(depth) : rise;
 }
 

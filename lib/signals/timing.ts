@@ -12,8 +12,21 @@ export const SLOWEST_LISTING_SECONDS = 150;
 /** How long a deploy may leave a queue without consumers. */
 export const DEPLOY_SECONDS = 60;
 
+/** How long clients that are replaced, or move to another node, one after another may take. */
+export const ROLLING_DEPLOY_SECONDS = 3 * DEPLOY_SECONDS;
+
+/** The longest interval of statistics that RabbitMQ's guide to monitoring suggests. */
+export const SLOWEST_STATISTICS_SECONDS = 60;
+
+/** Shorter pauses are garbage collections and failovers. */
+export const SHORTEST_STALL_SECONDS = 15;
+
+/** How long a rate or a share that is weak evidence must last before it counts. */
+export const SUSTAINED_SECONDS = 45;
+
 export const HOUR_SECONDS = 3600;
 export const DAY_SECONDS = 24 * HOUR_SECONDS;
+export const WEEK_SECONDS = 7 * DAY_SECONDS;
 
 type MomentKeys<Holder> = { [Key in keyof Holder]: Holder[Key] extends number | null ? Key : never }[keyof Holder];
 

@@ -4,17 +4,16 @@ import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { HARM_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { everyConsumer } from "@/lib/engine/rules/description";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { count, duration, plural } from "@/lib/text/quantities";
 import { adviceWhileFailing } from "./failing-attempts";
-
-const QUICKEST_CLEARING_SECONDS = 60;
 
 /** How many consumers would clear the backlog, and how soon. Null until one consumer's pace has been measured. */
 export function remedyFor({ baselines, sample }: QueueFacts, rates: Rates | null): { consumers: number; seconds: number } | null {
   const { perConsumerPerSecond, backlog } = baselines;
   if (!rates || !perConsumerPerSecond || sample.ready === 0) return null;
   const load = { arrivalsPerSecond: rates.inPerSecond + rates.flow.refused / rates.flow.seconds, backlog: sample.ready };
-  const withinSeconds = Math.min(HARM_SECONDS, Math.max(QUICKEST_CLEARING_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond));
+  const withinSeconds = Math.min(HARM_SECONDS, Math.max(DEPLOY_SECONDS, backlog?.seconds ?? 0, 2 / perConsumerPerSecond));
   const consumers = consumersNeeded({ ...load, perConsumerPerSecond, withinSeconds });
   return { consumers, seconds: secondsToClear({ ...load, capacityPerSecond: consumers * perConsumerPerSecond }) ?? withinSeconds };
 }

@@ -1,9 +1,8 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { secondsToDeadline } from "@/lib/engine/rules/deadline";
+import { WEEK_SECONDS } from "@/lib/signals/timing";
 import { duration } from "@/lib/text/quantities";
-
-const WORTH_FORECASTING_SECONDS = 7 * 86_400;
 
 const inAbout = (seconds: number): string => `in about ${duration(Math.max(1, Math.round(seconds)))}`;
 
@@ -26,6 +25,6 @@ export function timeLeft(facts: QueueFacts, rates: Rates | null, deadlineSeconds
     ends.push([seconds, `Messages start to expire ${inAbout(seconds)}.`]);
   }
   const [first] = ends.sort(([a], [b]) => a - b);
-  if (first && first[0] < WORTH_FORECASTING_SECONDS) return first[1];
+  if (first && first[0] < WEEK_SECONDS) return first[1];
   return secondsToDrain ? `At this rate it clears ${inAbout(secondsToDrain)}.` : null;
 }

@@ -1,4 +1,5 @@
 /** Puts alerts into incidents, one for each cause. */
+import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { createHash } from "node:crypto";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { type Lookups, routesOf } from "@/lib/engine/observe/queue/lookups";
@@ -115,15 +116,12 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
   }
 }
 
-/** What a cluster-wide cause left behind has had this long to recover by itself. */
-const AFTERMATH_MS = 120_000;
-
 /** Queue alerts that outlive the cause which held them back are trouble of their own: they leave its incident, to be grouped anew. */
 export function releaseSymptoms(evaluation: Evaluation): void {
   const { alertState, now } = evaluation;
   for (const incident of alertState.incidents) {
     const [first, ...causes] = incident.alerts.filter(({ subject }) => subject.kind !== "queue");
-    if (!first || ![first, ...causes].every(({ ended }) => ended && now - ended.at >= AFTERMATH_MS)) continue;
+    if (!first || ![first, ...causes].every(({ ended }) => ended && now - ended.at >= LATE_SECONDS * 1000)) continue;
     const rest = incident.alerts.filter(({ subject, ended }) => subject.kind === "queue" && ended);
     for (const alert of incident.alerts) {
       const key = subjectKey(alert.subject);

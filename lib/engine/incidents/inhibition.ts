@@ -8,7 +8,7 @@ import { linkName } from "@/lib/engine/observe/cluster/links";
 import { within } from "@/lib/engine/observe/cluster/nodes";
 import { type LocalSubject, queueSubject, subjectKey } from "@/lib/engine/rules/subject";
 import type { Measure } from "@/lib/engine/rules/verdict";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { ROLLING_DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 
 interface Inhibition {
   sources: readonly string[];
@@ -70,9 +70,6 @@ const OF_NODE_LOSS = ["node-down", "partition", "cluster-unreachable", "blind-sp
 /** A node's clients lose their connections, and its transient queues and their bindings go with it. */
 const OF_NODE_CHANGE = [...OF_STOPPED_QUEUE, "confirms-stalled", "publisher-gone", "connection-churn", "unroutable", "link-down"];
 
-/** A client that has not found another node by then has a fault of its own. */
-const RECONNECT_SECONDS = 180;
-
 const sameVhost = (source: LocalSubject, target: LocalSubject): boolean => source.vhost === target.vhost;
 const sameQueue = (source: LocalSubject, target: LocalSubject): boolean => sameVhost(source, target) && source.name === target.name;
 
@@ -80,7 +77,7 @@ function followsNodeChange(_source: LocalSubject, target: LocalSubject, facts: C
   const { nodes, now } = facts;
   return (
     nodes.all.some(({ node }) => node.state === "unresponsive") ||
-    within(RECONNECT_SECONDS, nodes.changedAt, now) ||
+    within(ROLLING_DEPLOY_SECONDS, nodes.changedAt, now) ||
     livesOnLostNode(target, facts)
   );
 }
@@ -88,7 +85,7 @@ function followsNodeChange(_source: LocalSubject, target: LocalSubject, facts: C
 /** A node's clients are cut off at once, and that shows as soon as the statistics have settled. */
 function beganWithNodeChange(target: LocalSubject, since: number, facts: ClusterFacts): boolean {
   const changes = [facts.nodes.changedAt, ...facts.nodes.all.flatMap(({ leftAt, changedAt }) => [leftAt, changedAt])];
-  return livesOnLostNode(target, facts) || changes.some((at) => at !== null && Math.abs(since - at) <= (RECONNECT_SECONDS / 4) * 1000);
+  return livesOnLostNode(target, facts) || changes.some((at) => at !== null && Math.abs(since - at) <= (ROLLING_DEPLOY_SECONDS / 4) * 1000);
 }
 
 function livesOnLostNode(target: LocalSubject, { nodes, queueStates }: ClusterFacts): boolean {

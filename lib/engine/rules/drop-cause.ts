@@ -1,6 +1,6 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { STATISTICS_LAG_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { count, duration, size } from "@/lib/text/quantities";
 import type { Cause } from "./description";
 import { isLimitedByBytes, raiseLengthLimit, raiseTtl } from "./limit-advice";
@@ -13,7 +13,6 @@ export interface Drop {
 }
 
 /** With no limit to explain them, drops may be purges or an uncounted client: it takes more, for longer. */
-const UNEXPLAINED_SECONDS = 45;
 const UNEXPLAINED_SHARE = 0.1;
 
 /** The accounts have already proved the drops, so one more poll is enough where a limit explains them. */
@@ -37,5 +36,5 @@ export function dropCause({ queue, activity: { accounts } }: QueueFacts, share: 
     return drop("ttl-expiry", `Messages wait past its TTL of ${duration(ttlSeconds)} and expire`, raiseTtl(queue));
   if (share < UNEXPLAINED_SHARE) return null;
   const why = "Waiting messages leave untaken, likely by a TTL that their publisher sets";
-  return drop("ttl-expiry", why, "Check the publishers' expiration property, and that nothing purges it.", UNEXPLAINED_SECONDS);
+  return drop("ttl-expiry", why, "Check the publishers' expiration property, and that nothing purges it.", SUSTAINED_SECONDS);
 }

@@ -3,12 +3,12 @@
  * longest, and did not say whether they had alerted: those that may have been faults are left out, and learned again.
  */
 import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
-import { SHORTEST_STALL_SECONDS, UNKNOWN_DELAY_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { UNKNOWN_DELAY_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { type QueueBaselines, newQueueBaselines } from "@/lib/engine/baselines/queue/state";
-import { type Baseline, ENOUGH_VALUES, RECURRENCES, WEEK_SECONDS, addOutlier, addValue, newBaseline } from "@/lib/signals/baseline";
+import { type Baseline, ENOUGH_VALUES, RECURRENCES, addOutlier, addValue, newBaseline } from "@/lib/signals/baseline";
 import type { CounterRatio } from "@/lib/signals/counter-ratio";
 import { FAILURES } from "@/lib/signals/failure-share";
-import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, SHORTEST_STALL_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
 import type { Activity1, Counted1, Episodes1, Mean1, Ratio1 } from "./format-1";
 
 function baselineWith(value: number, weight: number, at: number): Baseline {

@@ -4,8 +4,7 @@ import type { ClusterView, PublisherView } from "./cluster-view";
 import type { Publishers } from "@/lib/engine/observe/cluster/publishers";
 import type { Counted } from "@/lib/engine/baselines/cluster/traffic";
 import { withoutLostNodes } from "@/lib/engine/observe/cluster/replication";
-
-const MOST_PUBLISHERS = 200;
+import { MOST_ROWS } from "./most-rows";
 
 export function clusterView(facts: ClusterFacts, verdicts: ClusterView["verdicts"]): ClusterView {
   const { cluster, now, unsettled, reachability, nodes, replication, links, traffic, publishers } = facts;
@@ -25,7 +24,7 @@ export function clusterView(facts: ClusterFacts, verdicts: ClusterView["verdicts
     unroutablePerSecond: ratesOf(traffic.unroutable)?.part ?? null,
     connectionsOpenedPerSecond: ratesOf(traffic.connections)?.part ?? null,
     channelsOpenedPerSecond: ratesOf(traffic.channels)?.part ?? null,
-    publishers: listed.slice(0, MOST_PUBLISHERS),
+    publishers: listed.slice(0, MOST_ROWS),
     publisherCounts: {
       total: publishers.current ? listed.length : null,
       blocked: publishers.blockedCurrent ? publishers.blocked.length : null,

@@ -2,9 +2,8 @@ import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { lagOfReader } from "@/lib/engine/observe/queue/stream-readers";
 import { stuckChannels } from "@/lib/engine/rules/queue/stuck-consumer";
 import type { QueueConfig } from "@/lib/engine/rules/resolved-config";
+import { MOST_ROWS } from "./most-rows";
 import type { ConsumerView } from "./queue-view";
-
-const MOST_CONSUMER_VIEWS = 200;
 
 /** Those that are stuck first. */
 export function consumerViews(facts: QueueFacts, { rules }: QueueConfig): ConsumerView[] {
@@ -29,5 +28,5 @@ export function consumerViews(facts: QueueFacts, { rules }: QueueConfig): Consum
       stuck: stall !== undefined && stuck.has(stall),
     };
   });
-  return views.sort((a, b) => Number(b.stuck) - Number(a.stuck)).slice(0, MOST_CONSUMER_VIEWS);
+  return views.sort((a, b) => Number(b.stuck) - Number(a.stuck)).slice(0, MOST_ROWS);
 }

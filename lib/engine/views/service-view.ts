@@ -4,6 +4,7 @@ import type { Service, Services } from "@/lib/engine/observe/services/state";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { addTo } from "@/lib/text/grouping";
+import { MOST_ROWS } from "./most-rows";
 
 export interface ServiceView extends Ownership {
   name: string;
@@ -30,8 +31,6 @@ export interface InstanceView {
   channels: number | null;
 }
 
-const MOST_INSTANCES = 100;
-
 function publishRate({ published }: Service, now: number): number | null {
   const last = published.at(-1);
   const first = published.find(([at]) => now - at <= DEPLOY_SECONDS * 1000);
@@ -57,7 +56,7 @@ export function serviceViews(services: Services, states: QueueStates, entries: r
       ...ownershipOf(entries, [name]),
       leftAt,
       instanceCount: own.length,
-      instances: own.sort((a, b) => b.consumers - a.consumers).slice(0, MOST_INSTANCES),
+      instances: own.sort((a, b) => b.consumers - a.consumers).slice(0, MOST_ROWS),
       consumers: own.reduce((sum, { consumers }) => sum + consumers, 0),
       queues: queues.get(name) ?? [],
       publishPerSecond: publishRate(service, now),

@@ -9,7 +9,7 @@ import {
   SETTLING_SECONDS,
   usualOf,
 } from "@/lib/signals/counter-ratio";
-import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, SLOWEST_STATISTICS_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { LONGEST_EXCUSE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { within } from "@/lib/engine/observe/cluster/nodes";
@@ -18,7 +18,6 @@ import { type LostBinding, type Routes, lostBefore, unsubscribedPerSecond } from
 /** An anomaly of unroutable publishes, and what shows that it is more than events which nobody subscribes to. */
 export type Loss = { proof: "binding"; bindings: LostBinding[] } | { proof: "displaced" | "none" };
 
-const TAIL_SECONDS = 60;
 /** How long it takes for the bindings to be read again, and for a change to show in both a rate and its counterpart. */
 const CONFIRMING_SECONDS = 2 * STATISTICS_LAG_SECONDS - POLL_JITTER_SECONDS;
 
@@ -28,7 +27,7 @@ const hasDisplaced = ({ displacedSeconds, activeSeconds }: Anomaly): boolean =>
   displacedSeconds >= Math.max(CONFIRMING_SECONDS, activeSeconds / 2);
 
 /** Whether a lost binding is, or has just been, behind it: the counters run on for a while after one is restored. */
-export const isBlamed = ({ blamedAt }: Anomaly, now: number): boolean => within(TAIL_SECONDS, blamedAt, now);
+export const isBlamed = ({ blamedAt }: Anomaly, now: number): boolean => within(SLOWEST_STATISTICS_SECONDS, blamedAt, now);
 
 /** What a person expected, and has outlasted any job, is the usual level from now on. */
 export const isHereToStay = ({ expected, since }: Anomaly, now: number): boolean =>

@@ -1,6 +1,6 @@
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
-import { type Baseline, WEEK_SECONDS, addOutlier, addValue, limitOf, newBaseline } from "@/lib/signals/baseline";
-import { DEPLOY_SECONDS, HOUR_SECONDS } from "@/lib/signals/timing";
+import { type Baseline, addOutlier, addValue, limitOf, newBaseline } from "@/lib/signals/baseline";
+import { DEPLOY_SECONDS, HOUR_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
 import { HARM_SECONDS, LONGEST_EXCUSE_SECONDS, timed } from "@/lib/engine/baselines/queue/limits";
 import type { Anomaly, CounterRatio, Reading } from "@/lib/signals/counter-ratio";
 import {

@@ -5,8 +5,8 @@ import type { AckStall } from "@/lib/signals/ack-stall";
 import { recentFlow } from "@/lib/signals/flow";
 import { type Age, ageByTimestamp, ageOfStraggler, cappedAge } from "@/lib/signals/oldest-age";
 import { LEAK_SPAN_SECONDS, longestDelaySeconds } from "@/lib/signals/overtaken";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
-import { type Limits, SHORTEST_STALL_SECONDS } from "./limits";
+import { SHORTEST_STALL_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { type Limits } from "./limits";
 import type { QueueBaselines } from "./state";
 
 /** With departures uncounted, all that is sure is how long the waiting ones have not become fewer. */

@@ -1,11 +1,10 @@
 /** Whether a queue has a backlog, and which way that is going. */
 import { ENOUGH_VALUES, MARGIN, RECURRENCES } from "@/lib/signals/baseline";
 import { type Flow, recentFlow } from "@/lib/signals/flow";
-import { SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
+import { SHORTEST_DRAIN_INTERVAL_SECONDS, SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS, depthOf } from "@/lib/signals/window";
 import { type QueueFacts, waitOf } from "./facts";
-import { SHORTEST_DRAIN_INTERVAL_SECONDS } from "./limits";
 import { maturityOf, usualHeldSeconds, usualJobSeconds } from "./usual";
 
 /** Messages gained in the present rise. */

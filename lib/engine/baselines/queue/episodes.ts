@@ -1,8 +1,8 @@
 /** Learns what is usual of jobs, slowdowns, waits and absences of consumers. Each is learned from when it has ended. */
 import type { Step } from "@/lib/engine/observe/queue/sampling";
-import { ENOUGH_VALUES, MARGIN, type Outlier, RECURRENCES, WEEK_SECONDS, addOutlier, addValue } from "@/lib/signals/baseline";
+import { ENOUGH_VALUES, MARGIN, type Outlier, RECURRENCES, addOutlier, addValue } from "@/lib/signals/baseline";
 import { evidenceOf } from "@/lib/signals/shortfall";
-import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
 import { isShrinking } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
 import { LATE_SECONDS } from "./limits";

@@ -9,13 +9,13 @@ import {
   RECURRENCES,
   TIMES_USUAL,
   USUAL_SHARE,
-  WEEK_SECONDS,
   clamp,
   limitOf,
   quantileOf,
 } from "@/lib/signals/baseline";
 import { hasConsumerTimeout } from "@/lib/signals/broker-version";
-import { DAY_SECONDS, DEPLOY_SECONDS, HOUR_SECONDS } from "@/lib/signals/timing";
+import { SHORTEST_DRAIN_INTERVAL_SECONDS } from "@/lib/signals/growth";
+import { DAY_SECONDS, DEPLOY_SECONDS, HOUR_SECONDS, SHORTEST_STALL_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
 import { type EpisodeKind, type QueueBaselines, baselineOf } from "./state";
 import { maturityOf, usualArrivalsPerSecond, usualHeldSeconds, usualJobSeconds, usualPace } from "./usual";
@@ -29,11 +29,9 @@ export interface Limits extends Record<EpisodeKind, Limit> {
   age: number;
 }
 
-/** Shorter pauses are garbage collections and failovers. */
-export const SHORTEST_STALL_SECONDS = 15;
 /** What a job or a scaler may take, where nothing better is known. */
 export const UNKNOWN_DELAY_SECONDS = 300;
-export const SHORTEST_DRAIN_INTERVAL_SECONDS = 30;
+/** Work that has waited this long is late. */
 export const LATE_SECONDS = 120;
 export const AGE_WARNING_SECONDS = 900;
 /** Work that has waited this long is harmed, whatever is usual. */

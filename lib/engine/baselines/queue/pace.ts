@@ -4,10 +4,10 @@ import { USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
 import type { Flow } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
-import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
 import { gainOf, isWaiting } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
-import { LATE_SECONDS, SHORTEST_STALL_SECONDS } from "./limits";
+import { LATE_SECONDS } from "./limits";
 import { type QueueBaselines, baselineOf } from "./state";
 import { usualPace } from "./usual";
 

@@ -3,12 +3,11 @@ import type { Observation } from "@/lib/engine/observe/queue/observation";
 import { addValue, newBaseline } from "@/lib/signals/baseline";
 import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
-import { DAY_SECONDS, HOUR_SECONDS } from "@/lib/signals/timing";
+import { DAY_SECONDS, HOUR_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
 import { type Sample, WINDOW_SECONDS } from "@/lib/signals/window";
 import { gainOf } from "./backlog";
 import type { QueueFacts } from "./facts";
 import { hasUnusualFailures, learnFailures } from "./failures";
-import { SHORTEST_STALL_SECONDS } from "./limits";
 import { busyConsumers } from "./pace";
 import { type IncidentStatus, type Quantity, type Stretch, ownBaseline } from "./state";
 

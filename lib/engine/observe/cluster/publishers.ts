@@ -1,6 +1,7 @@
 import type { Channel, Connection, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { type Client, describeClient } from "@/lib/signals/client-names";
 import { type CounterRatio, newCounterRatio } from "@/lib/signals/counter-ratio";
+import { SLOWEST_STATISTICS_SECONDS } from "@/lib/signals/timing";
 import { isCurrent } from "./reachability";
 
 export interface Publishers {
@@ -29,15 +30,13 @@ export interface Publisher extends OfChannel {
   unroutable: CounterRatio;
 }
 
-const SLOWEST_REFRESH_SECONDS = 60;
-
 export const newPublishers = (): Publishers => ({
   current: false,
   blockedCurrent: false,
   firstReadAt: null,
   all: [],
   blocked: [],
-  refreshSeconds: SLOWEST_REFRESH_SECONDS,
+  refreshSeconds: SLOWEST_STATISTICS_SECONDS,
 });
 
 /** What the person on call knows it by. */
@@ -77,7 +76,7 @@ function followChannels(publishers: Publishers, channels: Channel[], at: number)
   }
   // It falls at once and rises slowly, since a long gap may be no more than a quiet publisher.
   if (shortestGapSeconds === Infinity) return;
-  publishers.refreshSeconds = Math.min(shortestGapSeconds, publishers.refreshSeconds + 1, SLOWEST_REFRESH_SECONDS);
+  publishers.refreshSeconds = Math.min(shortestGapSeconds, publishers.refreshSeconds + 1, SLOWEST_STATISTICS_SECONDS);
 }
 
 function newPublisher(

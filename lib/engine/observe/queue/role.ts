@@ -1,5 +1,6 @@
 import type { Configured, Role } from "@/lib/config/policy";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
+import { RECURRENCES } from "@/lib/signals/baseline";
 import { errorSourceName, isDelayName, isSharedErrorName, isTemporaryName } from "@/lib/signals/queue-names";
 import type { QueueState } from "./state";
 import type { Routes } from "./routes";
@@ -24,17 +25,15 @@ function wasEverConsumed({ queue: { consumers, counters }, activity }: QueueStat
   return Boolean(consumers || counters.deliver || counters.deliverNoAck || activity?.hadConsumers);
 }
 
-/** A look from the management UI is a get too, so it takes several. */
-const FEWEST_GETS = 3;
-
 /** On a quorum queue each get shows as a consumer for a moment, so the counters are a better guide than the consumer count. */
 export function isOnlyPolled({ counters, type }: Queue): boolean {
   const gets = (counters.getEmpty ?? 0) + (type === "quorum" && counters.ack ? (counters.get ?? 0) : 0);
-  return !counters.deliver && !counters.deliverNoAck && gets >= FEWEST_GETS;
+  return !counters.deliver && !counters.deliverNoAck && gets >= RECURRENCES;
 }
 
+/** A look from the management UI is a get too, so gets must recur. */
 function isPolled({ queue, activity }: QueueState): boolean {
-  return isOnlyPolled(queue) || (!queue.consumers && (activity?.getsSeen ?? 0) >= FEWEST_GETS);
+  return isOnlyPolled(queue) || (!queue.consumers && (activity?.getsSeen ?? 0) >= RECURRENCES);
 }
 
 /** A TTL can also be set on each message, which only the name hints at. */

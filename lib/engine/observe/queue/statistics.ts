@@ -1,6 +1,6 @@
 /** How old the depths that the broker gives can be. */
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { SLOWEST_STATISTICS_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 
 /** The API does not give `collect_statistics_interval`, but a node reports its uptime at that interval, as its queues do their depth. */
@@ -15,11 +15,9 @@ export interface StatisticsInterval {
 
 export const newStatisticsInterval = (): StatisticsInterval => ({ seconds: null, uptimeSeconds: null, changedAt: 0, stoodSeconds: 0 });
 
-/** The longest that RabbitMQ's guide to monitoring suggests. It is assumed where the nodes are hidden. */
-const LONGEST_INTERVAL_SECONDS = 60;
-
+/** Where the nodes are hidden, the slowest is assumed. */
 export function trackStatisticsInterval(interval: StatisticsInterval, nodes: Snapshot["nodes"]): void {
-  if (nodes.status === "failed" && nodes.problem.kind === "denied") interval.seconds = LONGEST_INTERVAL_SECONDS;
+  if (nodes.status === "failed" && nodes.problem.kind === "denied") interval.seconds = SLOWEST_STATISTICS_SECONDS;
   if (nodes.status !== "seen") return;
   const uptimeSeconds = nodes.value.find(({ state }) => state === "running")?.uptimeSeconds ?? null;
   if (uptimeSeconds === null) return;

@@ -2,14 +2,12 @@
 import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { queueKey } from "@/lib/signals/queue-key";
-import { DEPLOY_SECONDS, SLOWEST_LISTING_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { DAY_SECONDS, DEPLOY_SECONDS, SLOWEST_LISTING_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { type Departure, type Instance, type Services, nameKey } from "./state";
 
 /** A job that publishes for less long than this is a burst. */
 export const STEADY_SECONDS = 3 * DEPLOY_SECONDS;
-/** A publisher that ran for longer than this was no job, so its leaving teaches nothing. Nor is its absence followed for longer. */
-const DAY_SECONDS = 86_400;
 
 const LAG_MS = STATISTICS_LAG_SECONDS * 1000;
 
@@ -68,6 +66,7 @@ export function followDepartures(services: Services, states: QueueStates, now: n
     );
     if (departure.starved.length > 0 && awaySeconds < 2 * DAY_SECONDS) return true;
     const service = services.byName[nameKey(departure.service)];
+    // A publisher that ran for half a day was no job, so its leaving teaches nothing.
     if (service && awaySeconds > WINDOW_SECONDS && departure.runSeconds < DAY_SECONDS / 2)
       service.longestRunSeconds = Math.max(service.longestRunSeconds, departure.runSeconds);
     return false;

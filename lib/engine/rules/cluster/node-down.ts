@@ -4,10 +4,8 @@ import { type NodeRecord, lostNodes } from "@/lib/engine/observe/cluster/nodes";
 import { ONE_NODE_GRACE_SECONDS, defineClusterRule, nodeSubject, secondsSince } from "@/lib/engine/rules/cluster-rule";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
+import { SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
 import { count, duration, list, plural } from "@/lib/text/quantities";
-
-/** Counted from the last listing of queues, since it takes the poller some polls to find out which node hangs. */
-const HANG_SECONDS = 15;
 
 export const nodeDown = defineClusterRule({
   id: "node-down",
@@ -26,8 +24,9 @@ export const nodeDown = defineClusterRule({
     return lost.map((record) => {
       const lostAt = record.lostAt ?? facts.now;
       const graceSeconds = lost.length > 1 ? 0 : critical_after - secondsSince(lostAt, facts);
+      // A hang counts from the last listing of queues, since it takes the poller some polls to find out which node hangs.
       const since = Math.min(lostAt, facts.reachability.seenAt ?? lostAt);
-      const hang = record.node.state === "unresponsive" ? { since, forSeconds: HANG_SECONDS } : {};
+      const hang = record.node.state === "unresponsive" ? { since, forSeconds: SHORTEST_STALL_SECONDS } : {};
       const verdict = breach(graceSeconds > 0 ? "warning" : "critical", () => describe(record, lost, graceSeconds, facts), hang);
       return { subject: nodeSubject(record), verdict };
     });

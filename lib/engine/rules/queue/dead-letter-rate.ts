@@ -11,6 +11,7 @@ import { TIMES_USUAL, meanOf } from "@/lib/signals/baseline";
 import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
 import type { Failure, FailureShare } from "@/lib/signals/failure-share";
 import { flowBetween, recentFlow } from "@/lib/signals/flow";
+import { SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { list, percent, rate } from "@/lib/text/quantities";
 
 const settings = {
@@ -32,7 +33,6 @@ interface Measured extends FailureMeasure {
 }
 
 const FLOOR_PER_SECOND = 0.1;
-const SHORTEST_BASELINE_SECONDS = 45;
 
 /** Each way in which this queue passes failures to another, the worst first. */
 export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeof settings>>, firing = false): FailureShare[] {
@@ -52,7 +52,7 @@ export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeo
 
 /** Dead letters that do not arrive are lost, which is for `message-loss` to say. */
 function reachesTargets({ activity }: QueueFacts): boolean {
-  const lately = recentFlow(activity.window.samples, SHORTEST_BASELINE_SECONDS);
+  const lately = recentFlow(activity.window.samples, SUSTAINED_SECONDS);
   return lately !== null && lately.deadLettered > lately.lost;
 }
 
@@ -93,7 +93,7 @@ function hasCountedSources({ routes }: QueueFacts): boolean {
 }
 
 function measureTarget(facts: QueueFacts, { values, baseline }: Input): Measured {
-  const canLearn = baseline && baseline.weight >= SHORTEST_BASELINE_SECONDS && !hasCountedSources(facts);
+  const canLearn = baseline && baseline.weight >= SUSTAINED_SECONDS && !hasCountedSources(facts);
   const limit = values.per_second ?? (canLearn ? Math.max(FLOOR_PER_SECOND, (meanOf(baseline) ?? 0) * TIMES_USUAL) : null);
   const value = facts.flow && facts.flow.arrived / facts.flow.seconds;
   const learnedFrom = (limit ?? 0) > FLOOR_PER_SECOND ? "its usual inflow" : undefined;

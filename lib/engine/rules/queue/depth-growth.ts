@@ -1,14 +1,14 @@
 import { adaptive, setting } from "@/lib/config/setting";
 import { gainOf, unusualWaitSeconds, whyNotGrowing } from "@/lib/engine/baselines/queue/backlog";
 import { type QueueFacts, waitOf } from "@/lib/engine/baselines/queue/facts";
-import { AGE_WARNING_SECONDS, HARM_SECONDS, LATE_SECONDS, SHORTEST_DRAIN_INTERVAL_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { AGE_WARNING_SECONDS, HARM_SECONDS, LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { hasSlowed, lacksConsumers } from "@/lib/engine/baselines/queue/pace";
 import { fullness } from "@/lib/engine/observe/queue/limits";
 import { ratesOf } from "@/lib/engine/observe/queue/rates";
 import { NEAR_SECONDS, secondsToDeadline, secondsToHarm } from "@/lib/engine/rules/deadline";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
-import { SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
+import { SHORTEST_DRAIN_INTERVAL_SECONDS, SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { count, duration } from "@/lib/text/quantities";
 

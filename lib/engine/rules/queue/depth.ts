@@ -1,11 +1,10 @@
 import { ROLES } from "@/lib/config/policy";
 import { setting } from "@/lib/config/setting";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { RECOVERY, breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
 import { depthOf } from "@/lib/signals/window";
 import { count } from "@/lib/text/quantities";
 
-const RECOVERY = 0.9;
 const PILED_UP = { id: "piled-up", why: "", nextStep: "Look at its messages, then replay or remove them." };
 
 export const depth = defineQueueRule({

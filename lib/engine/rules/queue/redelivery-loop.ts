@@ -7,12 +7,8 @@ import { stopLoops } from "@/lib/engine/rules/limit-advice";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import type { FailureShare } from "@/lib/signals/failure-share";
-import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, ROLLING_DEPLOY_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { percent, rate } from "@/lib/text/quantities";
-
-/** A rolling deploy hands messages back too, one consumer after another, so it takes as long as several deploys. */
-const ROLLING_DEPLOY_SECONDS = 3 * DEPLOY_SECONDS;
-const SLIGHT_FOR_SECONDS = 45;
 
 function describe({ queue, sample, brokerVersion }: QueueFacts, repeats: FailureShare, churning: boolean): QueueDescription {
   const share = `${percent(repeats.share)} of deliveries`;
@@ -50,7 +46,7 @@ export const redeliveryLoop = defineQueueRule({
     if (!flow || !repeats?.raised) return clear(whyNotRaised(repeats, "nothing is redelivered"));
     const churning = activity.sameConsumersSeconds < Math.max(DEPLOY_SECONDS / 2, flow.seconds);
     const blocking = flow.done === 0 && sample.ready > 0;
-    const forSeconds = churning ? ROLLING_DEPLOY_SECONDS : repeats.share < FAILURE_FLOOR ? SLIGHT_FOR_SECONDS : undefined;
+    const forSeconds = churning ? ROLLING_DEPLOY_SECONDS : repeats.share < FAILURE_FLOOR ? SUSTAINED_SECONDS : undefined;
     return breach(blocking ? "critical" : "warning", () => describe(facts, repeats, churning), { forSeconds });
   },
 });

@@ -1,7 +1,6 @@
 import { setting } from "@/lib/config/setting";
 import { whyNotGrowing } from "@/lib/engine/baselines/queue/backlog";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { SHORTEST_STALL_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { hasSlowed } from "@/lib/engine/baselines/queue/pace";
 import { baselineOf } from "@/lib/engine/baselines/queue/state";
 import { usualArrivalsPerSecond } from "@/lib/engine/baselines/queue/usual";
@@ -12,7 +11,7 @@ import { type QueueDescription, everyConsumer } from "@/lib/engine/rules/descrip
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations, pending } from "@/lib/engine/rules/verdict";
 import { ENOUGH_VALUES, RECURRENCES } from "@/lib/signals/baseline";
-import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
 import { count, duration, list } from "@/lib/text/quantities";
 
 /** With no history a long job cannot be told from a hang, unless work pours in behind it far faster than any such job could take it. */
