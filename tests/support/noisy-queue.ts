@@ -88,6 +88,34 @@ export function watchNoisyQueue({
   return watch;
 }
 
+/** Consumers that start on every message at once. After ten minutes jobs take 10 s in place of 1 s, and traffic climbs from 5/s to 60/s. */
+export function watchConcurrentQueue(seed) {
+  const watch = timeline({ seed });
+  watch.broker.declare({ name: "orders" }).set({ consumers: 1, prefetch: 0 });
+  let [arrivesAt, publish] = [0, 0];
+  let doneAt: number[] = [];
+  function runUntil(until) {
+    while (arrivesAt <= until) {
+      publish++;
+      doneAt.push(arrivesAt + (arrivesAt < 600 ? 1 : 10) * watch.random.between(0.9, 1.1));
+      arrivesAt += watch.random.gap() / Math.min(60, Math.max(5, (arrivesAt - 600) / 5));
+    }
+    doneAt = doneAt.filter((at) => at > until);
+    return doneAt.length;
+  }
+  watch.distort = (snapshot) => {
+    const unacked = runUntil(watch.seconds - 2.5);
+    const inHand = runUntil(watch.seconds);
+    const counted = { deliver: publish, ack: publish - inHand };
+    const [row] = snapshot.queues.value.rows;
+    Object.assign(row, { unacked, counters: { ...row.counters, publish, ...counted } });
+    Object.assign(snapshot.channels.value[0], { unacked, ...counted });
+    return snapshot;
+  };
+  watch.run(1500);
+  return watch;
+}
+
 export const NOISY_QUEUES = [
   { perSecond: 8, consumers: 3, busy: 0.75, prefetch: 30, spread: "exponential" },
   { perSecond: 2, consumers: 1, busy: 0.85, prefetch: 1, spread: "exponential" },

@@ -34,10 +34,10 @@ export function timeline({ config = "", seed = 1, pollSeconds = 5, startAt = MON
       return loud.filter(({ incident }, index) => loud.findIndex((other) => other.incident.id === incident.id) === index).map(summarise);
     },
 
-    run(seconds, eachPoll = () => {}) {
-      for (let left = seconds; left > 0; left -= pollSeconds) {
+    run(seconds, eachPoll = () => {}, stepSeconds = pollSeconds) {
+      for (let left = seconds; left > 0; left -= stepSeconds) {
         eachPoll(watch.seconds);
-        broker.advance(pollSeconds);
+        broker.advance(stepSeconds);
         const tick = step(
           watch.state,
           watch.distort(broker.snapshot()),
