@@ -62,9 +62,12 @@ describe("an outlier", () => {
 
   test("teaches nothing once or twice", () => expect(limitAfter(nightly([1, 2]), 3 * DAY + 2 * HOUR)).toBe(60));
 
-  test.for([{ days: [1, 2, 3] }, { days: [1, 8, 15] }])("holds for its own time of day alone once it has come on days $days", ({ days }) => {
-    expect([2, 3, 14].map((hour) => limitAfter(nightly(days), 22 * DAY + hour * HOUR))).toEqual([2000, 2000, 60]);
-  });
+  test.for([{ days: [1, 2, 3] }, { days: [1, 8, 15] }])(
+    "holds for its own time of day alone once it has come on days $days",
+    ({ days }) => {
+      expect([2, 3, 14].map((hour) => limitAfter(nightly(days), 22 * DAY + hour * HOUR))).toEqual([2000, 2000, 60]);
+    },
+  );
 
   test("is forgotten after five weeks", () => expect(limitAfter(nightly([1, 2, 3]), 37 * DAY + 2 * HOUR)).toBe(60));
 

@@ -222,11 +222,17 @@ describe("an incident that is ended as expected", () => {
     world.queue.set({ rejectShare: 0.25 });
     world.watch.run(3 * MINUTE);
     world.tell("expected");
-    const rejected = { label: "Rejected", usual: expect.stringMatching(/^2\d%$/), ceiling: "90%", from: expect.stringContaining("expected") };
+    const rejected = {
+      label: "Rejected",
+      usual: expect.stringMatching(/^2\d%$/),
+      ceiling: "90%",
+      from: expect.stringContaining("expected"),
+    };
     expect(shown()).toContainEqual(expect.objectContaining(rejected));
     world.suffer({}, 2 * MINUTE);
     world.tell("reset");
     expect(shown().map(({ label }) => label)).not.toContain("Rejected");
+    world.pass(10 * MINUTE);
     expect(world.suffer({ rejectShare: 0.25 }, 3 * MINUTE)).not.toBeNull();
   });
 });

@@ -38,6 +38,9 @@ export function hasSlowed(facts: QueueFacts): boolean {
   const { rise } = facts.activity;
   const { seconds = 0, secondsSincePeak } = facts.baselines.shortfall ?? {};
   if (seconds < SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS || rise.steps < 2 || secondsSincePeak || !areSlow(facts)) return false;
+  // Where both a slowdown and its backlog are usual at this time, the wait tells whether this one is worse.
+  const { slowdown, wait } = facts.limits;
+  if (slowdown.excuse && wait.excuse && waitOf(facts) < wait.value) return false;
   const isPilingUp = gainOf(facts) >= gainBeyondChance(rise.traffic) || waitOf(facts) >= LATE_SECONDS;
   return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
 }

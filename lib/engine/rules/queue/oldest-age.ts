@@ -47,8 +47,10 @@ export const oldestAge = defineQueueRule({
     if (limit === null) return clear("no age is set");
     if (age.seconds < limit * (firing ? RECOVERY : 1)) return clear(age.source === "empty" ? "it is empty" : "no message is that old");
     const isConfigured = warning !== null || deadline !== null;
-    // Many messages that are each retried once look like one that loops, so that guess counts only where an age was asked for.
-    if (age.source === "redelivery" && !isConfigured && age.low < limit) return clear("that age is only a guess from redeliveries");
+    // Many messages that are each retried once look like one that loops, and more work in hand can look like messages that are never
+    // acked. Such a guess counts only where an age was asked for.
+    const isGuess = (age.source === "redelivery" || age.source === "stuck-consumer") && age.low < limit * (firing ? RECOVERY : 1);
+    if (isGuess && !isConfigured) return clear("that age is only a guess, since the rest overtake it");
     const clearsSoon = secondsToClear(facts) <= LONGEST_EXCUSE_SECONDS && age.source !== "stuck-consumer";
     const isAsked = age.seconds >= Math.min(warning ?? Infinity, deadline ?? Infinity);
     if (clearsSoon && !isAsked && !firing) return clear("the backlog is clearing");
