@@ -29,6 +29,9 @@ export function acksFollowDeliveries(samples: readonly Sample[], start: number):
   const whole = flowBetween(samples[start] as Sample, samples[samples.length - 1] as Sample);
   const ackedShare = whole.acked / whole.taken;
   let [offPace, offDeliveries, unevenness] = [0, 0, 0];
+  // Under rising traffic acks follow deliveries on the whole, however long jobs take. Under a leak they do so from poll to poll.
+  let [ackSwings, unexplainedSwings] = [0, 0];
+  let before: { acked: number; taken: number } | undefined;
   for (let index = start + 1; index < samples.length; index++) {
     const { acked, taken, seconds } = flowBetween(samples[index - 1] as Sample, samples[index] as Sample);
     const usual = (whole.taken * seconds) / whole.seconds;
@@ -37,8 +40,12 @@ export function acksFollowDeliveries(samples: readonly Sample[], start: number):
     offPace += (acked - usual * ackedShare) ** 2;
     offDeliveries += (acked - taken * ackedShare) ** 2;
     unevenness += (taken - usual) ** 2;
+    before ??= { acked, taken };
+    ackSwings += (acked - before.acked) ** 2;
+    unexplainedSwings += (acked - before.acked - (taken - before.taken) * ackedShare) ** 2;
+    before = { acked, taken };
   }
-  return unevenness < whole.taken / 10 ? ackedShare > 0.8 : 3 * offDeliveries < offPace;
+  return unevenness < whole.taken / 10 ? ackedShare > 0.8 : 3 * offDeliveries < offPace && 2 * unexplainedSwings < ackSwings;
 }
 
 /** How fast the floor under unacked has risen, in each third of the samples from `start` on and with hardly a fall. Otherwise 0. */
