@@ -1,11 +1,12 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { LATE_SECONDS, SHORTEST_DRAIN_INTERVAL_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { clientName } from "@/lib/engine/observe/queue/clients";
 import { fullestConsumer } from "@/lib/engine/observe/queue/cut-offs";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations, pending } from "@/lib/engine/rules/verdict";
 import { ENOUGH_VALUES, TIMES_USUAL } from "@/lib/signals/baseline";
 import { recentFlow } from "@/lib/signals/flow";
+import { SHORTEST_DRAIN_INTERVAL_SECONDS } from "@/lib/signals/growth";
 import { acksFollowDeliveries } from "@/lib/signals/overtaken";
 import { indexBefore } from "@/lib/signals/window";
 import { count, duration, percent } from "@/lib/text/quantities";
