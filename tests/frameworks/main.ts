@@ -34,6 +34,6 @@ try {
   console.log(report(recording.truth, scores));
   process.exitCode = scores.some(({ misses }) => misses.length > 0) ? 1 : 0;
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
+  console.error(error instanceof Error && !error.cause ? error.message : error);
   process.exitCode = 2;
 }
