@@ -29,7 +29,7 @@ export async function checkIncident(db: Db, rights: Rights, id: string): Promise
 async function coveredBy(db: Db, match: AlertMatch): Promise<{ name: string; team: string | null }[]> {
   const alerts = (await listIncidents(db, { status: "open" })).items.flatMap((incident) => incident.alerts);
   return [
-    ...(await queuePlaces(db)).filter((queue) => placeMatches(match, { kind: "queue", ...queue }, queue.team)),
+    ...(await queuePlaces(db)).filter((queue) => placeMatches(match, { kind: "queue", ...queue }, queue.team, queue.services)),
     ...alerts
       .filter((alert) => !alert.ended && alertMatches(match, alert))
       .map(({ rule, subject, team }) => ({ name: subject.name ?? rule, team })),
