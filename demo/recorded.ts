@@ -35,7 +35,9 @@ export async function playRecording(env: Environment, ticks: Recorded[]) {
   const worker = await startWorker(env, pino({ level: "error" }), manifest.version, ({ name }) => ({
     async poll() {
       if (++polls >= ticks.length) finish();
-      return movedToNow(ticks[Math.min(polls, ticks.length) - 1]!.snapshot, name);
+      const tick = ticks[Math.min(polls, ticks.length) - 1];
+      if (!tick) throw new Error("The demo's recording is empty.");
+      return movedToNow(tick.snapshot, name);
     },
     close() {},
   }));

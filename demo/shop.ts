@@ -76,8 +76,8 @@ function faults(traffic: Traffic, { orders, payments, emails, search, stock, ima
     {
       says: "One of the four indexers deadlocks.",
       seconds: 120,
-      begin: () => search.workers[0]!.hang(),
-      end: () => search.workers[0]!.resume(),
+      begin: () => search.workers[0]?.hang(),
+      end: () => search.workers[0]?.resume(),
     },
     {
       says: "A malformed stock update is requeued again and again.",

@@ -117,6 +117,20 @@ describe("a fault opens one incident with its cause, which ends once it is mende
   });
 });
 
+test("one hung consumer stays one when a poll brings the same counters again", () => {
+  const { watch, orders } = afterHealthyStart({ load: { consumers: 4 } });
+  orders.set({ hung: 1 });
+  watch.run(60);
+  const stale = watch.broker.snapshot();
+  watch.distort = (snapshot) => ({
+    ...snapshot,
+    queues: { ...stale.queues, at: snapshot.at },
+    channels: { ...stale.channels, at: snapshot.at },
+  });
+  watch.run(5);
+  expect(watch.open).toMatchObject([{ severity: "warning", alerts: [{ diagnosis: { cause: "consumer-hung" } }] }]);
+});
+
 test("rejects keep their cause when a busy broker counts deliveries a round after publishes", () => {
   const { watch, orders } = afterHealthyStart({ declare: toDead });
   orders.set({ rejectShare: 0.2 });

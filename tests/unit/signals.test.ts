@@ -5,7 +5,6 @@ import { ageByTimestamp } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
 
 const NOW = Date.UTC(2027, 0, 4);
-const HOUR = 3_600_000;
 
 describe("age", () => {
   test.for([
