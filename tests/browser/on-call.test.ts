@@ -59,7 +59,7 @@ test.concurrent.for([
     await page.getByRole("button", { name: "Sign in" }).click();
 
     const card = page.getByRole("article");
-    for (const answer of [`${queue.name} has no consumers`, "Its consumers left", /deadline passes/, "Check that the consuming service"]) {
+    for (const answer of [`${queue.name} has no consumers`, "Its consumers left", /deadline passes/, /^Check that .* is running/]) {
       expect(await needsNoScrolling(page, card.getByText(answer)), String(answer)).toBe(true);
     }
     await page.getByText("nobody is consuming", { exact: false }).first().waitFor();
@@ -115,7 +115,7 @@ test.concurrent("markup in a queue's name stays text on every page and in CSV", 
     "/cluster",
     "/audit",
     `/capacity?${search}`,
-    silenceFormPath({ queue: MARKUP }),
+    silenceFormPath({ queue: MARKUP.replace(/[*,]/g, "\\$&") }),
     queuePath(ref),
   ];
   for (const path of pages) {
@@ -148,7 +148,7 @@ test.concurrent(
     expect(await page.getByRole("main").innerText()).toContain(site.brokerVersion);
     expect(await flawsOf(page)).toEqual([]);
     await page.keyboard.press("/");
-    await page.getByRole("combobox").fill("INDEX orders");
+    await page.getByRole("dialog").getByRole("combobox").fill("INDEX orders");
     await page.getByRole("option", { selected: true, name: /^\w+ orders\.index/ }).waitFor();
     await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
     expect(await flawsOf(page)).toEqual([]);
@@ -186,7 +186,7 @@ test.concurrent(
             .count(),
         WAIT,
       )
-      .toBe(5);
+      .toBe(6);
     await plot.dragTo(plot, { sourcePosition: { x: 100, y: 40 }, targetPosition: { x: 300, y: 40 }, steps: 5 });
     await page.waitForURL(/from=\d+&to=\d+/);
 
@@ -207,7 +207,7 @@ test.concurrent("the queue list is filtered, sorted and paged on the server, wit
   await site.broker.api("PUT", "/vhosts/archive");
   for (let n = 10; n < 70; n++) await site.broker.api("PUT", `/queues/archive/shelf-${n}`, { durable: true });
   const { page, errors } = await site.signedIn({ screen: "phone" });
-  const firstRow = () => page.locator("[data-row]").first().getAttribute("title");
+  const firstRow = () => page.locator("[data-row] .font-medium").first().innerText();
 
   await page.goto(`${site.url}/queues?vhost=archive`);
   await page.getByRole("heading", { name: "60 queues" }).waitFor();

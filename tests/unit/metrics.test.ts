@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from "vitest";
+import { Outbox } from "@/alerts/delivery/outbox";
 import { readStatus } from "@/app/api/v1/status/status";
 import { readExposition } from "@/app/metrics/exposition";
+import { outboxWriter } from "@/lib/store/alerting/outbox";
 import { saveWorker } from "@/lib/store/worker/status";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory } from "@/tests/support/made-history";
@@ -12,7 +14,7 @@ const url = "http://127.0.0.1:1";
 const store = await temporaryStore();
 afterAll(() => store[Symbol.asyncDispose]());
 
-const { to } = await makeHistory(store.db, {
+const { to, messages } = await makeHistory(store.db, {
   policy: policyOf(JSON.stringify({ clusters: [{ name: "prod", url }], receivers: [{ name: "chat", webhook: { url } }] })),
   minutes: 6,
   play(broker) {
@@ -21,6 +23,10 @@ const { to } = await makeHistory(store.db, {
     return (minute) => minute === 3 && orders.set({ publishPerSecond: 60 });
   },
 });
+
+const outbox = new Outbox("prod", () => "prod");
+for (const message of messages) outbox.add(message, { name: "chat", destination: "chat", capabilities: {} });
+await outbox.save((changes) => store.db.transaction().execute(outboxWriter("prod", changes)));
 
 /** Values by series, some seconds after the last poll. */
 async function scrape(seconds: number, { ticking = true } = {}) {

@@ -104,8 +104,8 @@ export const stuckConsumer = defineQueueRule({
 
     const holding = channelStalls.filter(({ seconds }) => seconds > 0);
     const holders = stalled ? holding : stuck;
-    // One poll of unrefreshed counters makes every channel look stalled, so the queue's own stall must have lasted.
-    const all = stalled && (holding.length === 0 || holding.length >= (facts.activeConsumers ?? 0));
+    // One poll of unrefreshed counters makes every channel look stalled, so only the stalls that have lasted count.
+    const all = stall.seconds > 0 && (holders.length === 0 || holders.length >= (facts.activeConsumers ?? 0));
     const seconds = longestOf(holders, stall.seconds);
     const knowsJobs = baselineOf(baselines, "job").weight >= RECURRENCES || limits.job.excuse !== null;
     const workStopped = all && knowsJobs && (usualArrivalsPerSecond(baselines) ?? 0) * stall.seconds >= ENOUGH_VALUES;
