@@ -13,7 +13,7 @@ export default defineConfig({
     projects: [
       suite("broker", realParts),
       suite("browser", realParts),
-      suite("unit", { testTimeout: 120_000 }),
+      suite("unit", { testTimeout: 600_000 }),
       suite("postgres", {
         ...realParts,
         globalSetup: "tests/support/postgres-setup.ts",

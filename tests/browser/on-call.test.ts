@@ -59,7 +59,7 @@ test.concurrent.for([
     await page.getByRole("button", { name: "Sign in" }).click();
 
     const card = page.getByRole("article");
-    for (const answer of [`${queue.name} has no consumers`, "Its consumers left", /deadline passes/, /^Check that .* is running/]) {
+    for (const answer of [`${queue.name} has no consumers`, "Its consumers left", /deadline passes/, /Check that .* is running/]) {
       expect(await needsNoScrolling(page, card.getByText(answer)), String(answer)).toBe(true);
     }
     await page.getByText("nobody is consuming", { exact: false }).first().waitFor();

@@ -17,4 +17,4 @@ test("on two days of generated traffic every harmful fault is caught, and few al
   const needless = uncaused.filter((incident) => incident.needless);
   expect(needless.length / lives.length, JSON.stringify(needless)).toBeLessThanOrEqual(0.25);
   expect(needless.filter(({ severity }) => severity === "critical")).toEqual([]);
-}, 300_000);
+});

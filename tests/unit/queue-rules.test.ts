@@ -234,6 +234,16 @@ test("a job that polls every few minutes is fine throughout, even if Thump conne
   expect([...states]).toEqual([undefined, "ok"]);
 });
 
+test.each([5, 30])("the first wait for a job that polls ends once its timetable is known, at polls of %i s", (pollSeconds) => {
+  const watch = timeline({ pollSeconds });
+  const reports = watch.broker.declare({ name: "reports" }).set({ publishPerSecond: 2, pollEverySeconds: 240 });
+  watch.run(1200);
+  expect(watch.open).toEqual([]);
+  reports.set({ pollEverySeconds: 0 });
+  watch.run(1200);
+  expect(watch.pages.slice(1)).toMatchObject([{ cause: "never-woke" }]);
+});
+
 describe("the diagnosis", () => {
   test("says how fast, how old, how long is left and how many consumers it takes", () => {
     const { watch, orders } = afterHealthyStart({ config: "rules: { oldest-age: { critical: 2m } }" });

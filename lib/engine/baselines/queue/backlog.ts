@@ -12,11 +12,13 @@ export const gainOf = ({ activity: { rise }, sample }: QueueFacts): number => Ma
 
 /** Follows a backlog from its start until it is gone. */
 export function trackBacklog(facts: QueueFacts, { seconds, arrived, polls }: Flow): void {
-  const { activity, baselines, sample } = facts;
+  const { activity, baselines, limits, role, sample } = facts;
   const { rise } = activity;
   const depth = depthOf(sample);
-  const waits = waitOf(facts) >= SHORTEST_DRAIN_INTERVAL_SECONDS + 2 * usualHeldSeconds(baselines);
-  const rising = gainOf(facts) >= SMALLEST_BACKLOG;
+  // What gathers between the visits of a job that polls is no backlog until that job is late.
+  const isDue = role !== "polled" || waitOf(facts) >= limits.drainInterval;
+  const waits = isDue && waitOf(facts) >= SHORTEST_DRAIN_INTERVAL_SECONDS + 2 * usualHeldSeconds(baselines);
+  const rising = isDue && gainOf(facts) >= SMALLEST_BACKLOG;
   if (!baselines.backlog && !rising && !waits) return;
   const start = { fromDepth: rise.fromDepth, seconds: Math.max(0, rise.seconds - seconds) };
   const backlog = (baselines.backlog ??= { ...start, risingSeconds: 0, peak: 0, arrivedSincePeak: 0 });
