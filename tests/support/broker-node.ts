@@ -80,7 +80,8 @@ export function createNode(site: Site, shortName: string, { plugins = [], config
   async function api<Reply = unknown>(method: string, path: string, body?: unknown): Promise<Reply> {
     const reply = await fetch(`http://127.0.0.1:${ports.management}/api/${path.replace(/^\/?(api\/)?/, "")}`, {
       method,
-      headers: { authorization: AUTHORIZATION, "content-type": "application/json" },
+      // On a busy machine the broker may close an idle connection just as it is reused.
+      headers: { authorization: AUTHORIZATION, "content-type": "application/json", connection: "close" },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(120_000),
     });
