@@ -45,9 +45,9 @@ export interface PresenceReading {
 }
 
 /** Longer than any gap in its ordinary traffic. Consumers that have come back from a lull before need no such proof. */
-function isLull({ longestGapSeconds, last }: ConsumerPresence, { silentSeconds }: PresenceReading): boolean {
+function isLull({ longestGapSeconds, last }: ConsumerPresence, { arrived, silentSeconds }: PresenceReading): boolean {
   const gapSeconds = last?.after === "idle" ? 0 : longestGapSeconds;
-  return longestGapSeconds === 0 || silentSeconds >= 2 * Math.max(STATISTICS_LAG_SECONDS, gapSeconds);
+  return (longestGapSeconds === 0 && arrived === 0) || silentSeconds >= 2 * Math.max(STATISTICS_LAG_SECONDS, gapSeconds);
 }
 
 function howTheyLeft(presence: ConsumerPresence, reading: PresenceReading): Absence["after"] {
@@ -67,7 +67,7 @@ export function trackPresence(presence: ConsumerPresence, reading: PresenceReadi
     // A new queue is often seen a moment before its consumers are.
     const isStartUp = absence.after === "unseen" && absence.waitedSeconds < 2 * STATISTICS_LAG_SECONDS;
     Object.assign(presence, { absence: null, presentSeconds: 0, keptUpSeconds: 0, last: isStartUp ? null : absence });
-    presence.longestGapSeconds /= 2;
+    presence.longestGapSeconds = Math.max(presence.longestGapSeconds / 2, reading.arrived > 0 ? seconds : 0);
   } else if (reading.attended) {
     presence.presentSeconds += seconds;
     const gapSeconds = reading.arrived > 0 ? Math.min(presence.presentSeconds, reading.silentSeconds + seconds) : 0;

@@ -244,6 +244,17 @@ test.each([5, 30])("the first wait for a job that polls ends once its timetable 
   expect(watch.pages.slice(1)).toMatchObject([{ cause: "never-woke" }]);
 });
 
+test.each([5, 10, 15])("consumers that leave a busy queue %i s after they came did not leave it idle", (seconds) => {
+  const watch = timeline();
+  const orders = watch.broker.declare({ name: "orders" });
+  watch.run(10);
+  orders.set({ publishPerSecond: 2, consumers: 1, perConsumerPerSecond: 50 });
+  watch.run(seconds);
+  orders.set({ consumers: 0 });
+  watch.run(120);
+  expect(watch.pages).toMatchObject([{ rule: "no-consumers", cause: "consumers-left" }]);
+});
+
 describe("the diagnosis", () => {
   test("says how fast, how old, how long is left and how many consumers it takes", () => {
     const { watch, orders } = afterHealthyStart({ config: "rules: { oldest-age: { critical: 2m } }" });
