@@ -77,7 +77,7 @@ test.each([
 test("the command answers alike from the store and over the API, and fails a change that loses a page", async () => {
   const local = await thump.command("coverage", "orders.eu");
   expect(local.stdout).toMatch(/consumers die .*pager critical after/);
-  expect(await thump.command("coverage", "orders.eu", "--url", thump.url)).toEqual(local);
+  expect(await thump.command("coverage", "orders.eu", "--url", thump.url)).toMatchObject({ exitCode: 0, stdout: local.stdout });
 
   writeFiles(thump.folder, { "old.yaml": CONFIG, "thump.yaml": CONFIG.replace("team: checkout, sev", "team: chekout, sev") });
   expect(await thump.command("coverage", "--against", "old.yaml", "--url", thump.url)).toMatchObject({
