@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Socket } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
+import type { SendMailOptions } from "nodemailer";
 import * as z from "zod";
 import { oauthKeys, toOAuthClient } from "@/lib/config/oauth";
 import { count, oneOf, oneOrMore, toggle } from "@/lib/config/values";
@@ -11,8 +11,7 @@ import { isLoopback } from "./http";
 import { type Chart, DeliveryError, defineReceiver } from "./receiver";
 
 const LONGEST_SUBJECT = 400;
-/** A mail cannot be edited, so its chart is drawn first, and left out if that takes longer than this. */
-const CHART_WAIT_MS = 2000;
+const CHART_DEADLINE_MS = 60_000;
 
 const address = z
   .string()
@@ -38,12 +37,20 @@ const schema = z
     oauth: oauthKeys.optional().describe("Signs that user in with OAuth 2 tokens, in place of a password."),
     from: address.describe("The sender."),
     to: oneOrMore(address).describe("The recipients."),
-    chart: toggle.default(true).describe("Adds a chart to a queue's mail."),
+    chart: toggle.default(true).describe("Follows the first mail of a queue's incident with its chart, as a reply."),
   })
   .refine(({ username, password, oauth }) => oauth || !username === !password, "needs both username and password, or neither")
   .refine(({ username, password, oauth }) => !oauth || (username && !password), "needs a username and no password beside oauth");
 
+type Settings = z.output<typeof schema>;
 type OAuthKeys = z.output<typeof oauthKeys>;
+
+/** What places a mail in its thread. */
+interface Heading {
+  subject: string;
+  messageId: string;
+  references: string[];
+}
 
 /** Tokens outlive a message, and go when their config is replaced. */
 const tokensByConfig = new WeakMap<OAuthKeys, Tokens>();
@@ -75,11 +82,6 @@ function textOf({ headline, paragraphs, figures, items, place, links }: Card): s
     .join("\n");
 }
 
-async function chartPart({ draw, failed }: Chart) {
-  const png = await Promise.race([draw().catch(failed), sleep(CHART_WAIT_MS, null, { ref: false })]);
-  return png ? [{ filename: "chart.png", content: png, contentDisposition: "inline" as const }] : [];
-}
-
 const smtpFailure = z.object({ code: z.string().optional(), responseCode: z.number().optional() }).catch({});
 
 /** The server's own words are left out, since they may repeat the credentials. */
@@ -94,51 +96,71 @@ function failure(error: unknown): DeliveryError {
   );
 }
 
+async function transmit(mail: SendMailOptions, settings: Settings, signal: AbortSignal): Promise<void> {
+  const { host, port, username, password, oauth, from, to } = settings;
+  const { createTransport } = await import("nodemailer");
+  const tokens = oauth && (await tokensFor(oauth));
+  const tls = settings.tls ?? (port === 465 ? "implicit" : isLoopback(host) ? "off" : "starttls");
+  const socket = new Socket();
+  // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
+  const deadline = once(signal, "abort").then(() => {
+    socket.destroy();
+    throw new DeliveryError("no answer in time", "unanswered");
+  });
+  const accessToken = tokens && (await Promise.race([tokens.get().catch(noToken), deadline]));
+  const transport = createTransport({
+    host,
+    port,
+    socket,
+    secure: tls === "implicit",
+    requireTLS: tls === "starttls",
+    ignoreTLS: tls === "off",
+    auth: accessToken ? { type: "OAuth2", user: username, accessToken } : username ? { user: username, pass: password } : undefined,
+  });
+  const sending = transport.sendMail({ ...mail, from, to, headers: { "Auto-Submitted": "auto-generated" } }).catch((error: unknown) => {
+    if (accessToken && smtpFailure.parse(error).code === "EAUTH") tokens.discard(accessToken);
+    throw failure(error);
+  });
+  const { rejected } = await Promise.race([sending, deadline]);
+  // The others have it, so it must not be sent again.
+  if (rejected.length > 0) throw new DeliveryError(`refused ${plural(rejected.length, "recipient")}: ${rejected.join(", ")}`, "message");
+}
+
+/** A mail cannot be edited, and an alert must not wait, so its chart is a reply. Nothing waits for this, and it never rejects. */
+async function replyWithChart({ subject, messageId, references }: Heading, chart: Chart, settings: Settings): Promise<void> {
+  try {
+    const png = await chart.draw();
+    if (!png) return;
+    const reply: SendMailOptions = {
+      subject: `Re: ${subject}`,
+      text: "The queue's depth, and its rates in and out, around the onset.\n",
+      attachments: [{ filename: "chart.png", content: png, contentDisposition: "inline" }],
+      messageId: messageId.replace("@", ".chart@"),
+      inReplyTo: messageId,
+      references: [...references, messageId],
+      priority: "low",
+    };
+    await transmit(reply, settings, AbortSignal.timeout(CHART_DEADLINE_MS));
+  } catch (error) {
+    chart.failed(error);
+  }
+}
+
 export const email = defineReceiver({
   schema,
   capabilities: { people: true },
   address: ({ to }) => to.toSorted(),
   spacingMs: 0,
-  async send(message, { host, port, username, password, oauth, from, to, ...settings }, { publicUrl, signal, chart }) {
-    const drawing = chart && settings.chart ? chartPart(chart) : [];
-    const { createTransport } = await import("nodemailer");
-    const tokens = oauth && (await tokensFor(oauth));
-    const tls = settings.tls ?? (port === 465 ? "implicit" : isLoopback(host) ? "off" : "starttls");
+  async send(message, settings, { publicUrl, signal, chart }) {
     const card = cardOf(message, publicUrl);
-    const attachments = await drawing;
-    const socket = new Socket();
-    // Nodemailer's own timeouts are for idleness only, so a server that trickles would outlast them.
-    const deadline = once(signal, "abort").then(() => {
-      socket.destroy();
-      throw new DeliveryError("no answer in time", "unanswered");
-    });
-    const accessToken = tokens && (await Promise.race([tokens.get().catch(noToken), deadline]));
-    const transport = createTransport({
-      host,
-      port,
-      socket,
-      secure: tls === "implicit",
-      requireTLS: tls === "starttls",
-      ignoreTLS: tls === "off",
-      auth: accessToken ? { type: "OAuth2", user: username, accessToken } : username ? { user: username, pass: password } : undefined,
-    });
-    const mail = {
-      from,
-      to,
+    const [{ incident, reason }, ...others] = message.reports;
+    const heading: Heading = {
       subject: clip(`[Thump] ${card.headline}`, LONGEST_SUBJECT),
-      text: textOf(card),
-      attachments,
       messageId: `<${message.id}@thump>`,
-      references: message.reports.length === 1 ? `<${message.reports[0].incident}@thump>` : undefined,
-      headers: { "Auto-Submitted": "auto-generated" },
+      references: others.length === 0 ? [`<${incident}@thump>`] : [],
     };
-    const sending = transport.sendMail(mail).catch((error: unknown) => {
-      if (accessToken && smtpFailure.parse(error).code === "EAUTH") tokens.discard(accessToken);
-      throw failure(error);
-    });
-    const { rejected } = await Promise.race([sending, deadline]);
-    // The others have it, so it must not be sent again.
-    if (rejected.length > 0) throw new DeliveryError(`refused ${plural(rejected.length, "recipient")}: ${rejected.join(", ")}`, "message");
+    await transmit({ ...heading, text: textOf(card) }, settings, signal);
+    if (chart && settings.chart && reason === "opened") void replyWithChart(heading, chart, settings);
     return undefined;
   },
 });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { type ParsedMail, simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { chartSvg } from "@/alerts/chart/svg";
 import { email } from "@/alerts/receivers/email";
 import type { Chart } from "@/alerts/receivers/receiver";
@@ -11,7 +11,7 @@ import { alertOn, notifier } from "@/tests/support/notifier";
 
 const PNG = Buffer.from("a picture");
 
-async function mailWith(draw: Chart["draw"]) {
+async function mailWith(chart: Chart) {
   const mails: ParsedMail[] = [];
   const smtp = new SMTPServer({
     authOptional: true,
@@ -28,19 +28,26 @@ async function mailWith(draw: Chart["draw"]) {
     publicUrl: "https://thump",
     signal: AbortSignal.timeout(60_000),
     thread: null,
-    chart: { draw, failed() {} },
+    chart,
   });
   return mails;
 }
 
-test.each<[string, Chart["draw"], Buffer[]]>([
-  ["is drawn", async () => PNG, [PNG]],
-  ["fails", () => Promise.reject(new Error("no")), []],
-  ["never comes", () => new Promise(() => {}), []],
-])("a mail whose chart %s goes out once", async (_, draw, pictures) => {
-  const mails = await mailWith(draw);
-  expect(mails.map(({ text }) => text)).toEqual([expect.stringContaining("2,400 messages wait in orders")]);
-  expect(mails[0]!.attachments.map(({ content }) => content)).toEqual(pictures);
+test("a mail goes out before its chart is drawn, and the chart follows in its thread", async () => {
+  let finish: (png: Buffer) => void;
+  const mails = await mailWith({ draw: () => new Promise((resolve) => (finish = resolve)), failed() {} });
+  expect(mails).toMatchObject([{ text: expect.stringContaining("2,400 messages wait in orders"), attachments: [] }]);
+  finish!(PNG);
+  await vi.waitUntil(() => mails.length > 1, { timeout: 30_000 });
+  const [alert, reply] = mails;
+  expect(reply).toMatchObject({ subject: `Re: ${alert!.subject}`, inReplyTo: alert!.messageId, attachments: [{ content: PNG }] });
+});
+
+test("a chart that fails is reported, and its mail has gone out once", async () => {
+  const failed = vi.fn();
+  const mails = await mailWith({ draw: () => Promise.reject(new Error("no")), failed });
+  await vi.waitUntil(() => failed.mock.calls.length > 0);
+  expect(mails).toHaveLength(1);
 });
 
 const seriesOf = (ready: (number | null)[]) =>
