@@ -2,9 +2,9 @@ import type { Status } from "@/app/api/v1/status/status";
 import { SEVERITIES } from "@/lib/config/policy";
 import { readClusters } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
-import { readQueues } from "@/lib/store/views/queues";
+import { type QueueMetrics, readQueueMetrics } from "@/lib/store/views/queue-metrics";
 import { isTicking } from "@/lib/store/worker/status";
-import { expose } from "./family";
+import { type Series, expose } from "./family";
 import { CLUSTER_FAMILIES, INCIDENT_FAMILIES, RECEIVER_FAMILIES, WORKER_FAMILIES } from "./health";
 import { QUEUE_FAMILIES } from "./queues";
 
@@ -25,15 +25,17 @@ export async function readExposition(db: Db, status: Status): Promise<string> {
     labels: { receiver: receiver.name },
     source: { ...receiver, ticking: worker?.ticking ?? false },
   }));
-  const views = await Promise.all(clusters.filter(({ source }) => source.up).map(({ labels }) => readQueues(db, labels.cluster)));
-  const queues = views.flat().map((view) => ({ labels: { cluster: view.cluster, vhost: view.vhost, queue: view.name }, source: view }));
+  const queues: Series<QueueMetrics>[] = [];
+  for (const { labels, source } of clusters.filter(({ source }) => source.up))
+    for (const queue of await readQueueMetrics(db, labels.cluster, source.tickedAt))
+      queues.push({ labels: { cluster: labels.cluster, vhost: queue.vhost, queue: queue.name }, source: queue });
 
   const parts = [
-    await expose(WORKER_FAMILIES, [{ labels: {}, source: status }]),
-    await expose(CLUSTER_FAMILIES, clusters),
-    await expose(INCIDENT_FAMILIES, incidents),
-    await expose(RECEIVER_FAMILIES, receivers),
-    await expose(QUEUE_FAMILIES, queues),
+    expose(WORKER_FAMILIES, [{ labels: {}, source: status }]),
+    expose(CLUSTER_FAMILIES, clusters),
+    expose(INCIDENT_FAMILIES, incidents),
+    expose(RECEIVER_FAMILIES, receivers),
+    expose(QUEUE_FAMILIES, queues),
   ];
   return parts.join("");
 }

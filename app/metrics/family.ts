@@ -1,4 +1,6 @@
-import { Gauge, Registry } from "prom-client";
+/** Prometheus's text format. It is written here, since a client library's registry takes half a second over a large cluster's series. */
+
+export const CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
 /** One gauge. `value` gives null or undefined for unknown, which leaves that series out. */
 export interface Family<Source> {
@@ -12,20 +14,22 @@ export interface Series<Source> {
   source: Source;
 }
 
-/** Prometheus's text. Each family has a registry of its own, so that a large cluster's series are never all held at once. */
-export async function expose<Source>(families: Family<Source>[], series: Series<Source>[]): Promise<string> {
-  let text = "";
-  for (const { name, help, value } of families) {
-    const known = series.flatMap(({ labels, source }) => {
+const ESCAPES: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n" };
+
+function labelText(labels: Record<string, string>): string {
+  const pairs = Object.entries(labels).map(([name, value]) => `${name}="${value.replace(/[\\"\n]/g, (found) => ESCAPES[found] ?? found)}"`);
+  return pairs.length > 0 ? `{${pairs.join()}}` : "";
+}
+
+export function expose<Source>(families: Family<Source>[], series: Series<Source>[]): string {
+  const labelled = series.map(({ labels, source }) => ({ labels: labelText(labels), source }));
+  const texts = families.map(({ name, help, value }) => {
+    let lines = "";
+    for (const { labels, source } of labelled) {
       const found = value(source) ?? null;
-      return found === null ? [] : { labels, found };
-    });
-    // A gauge with no labels would start at 0.
-    if (!known[0]) continue;
-    const registry = new Registry();
-    const gauge = new Gauge({ name: `thump_${name}`, help, labelNames: Object.keys(known[0].labels), registers: [registry] });
-    for (const { labels, found } of known) gauge.set(labels, Number(found));
-    text += await registry.metrics();
-  }
-  return text;
+      if (found !== null) lines += `thump_${name}${labels} ${found === Infinity ? "+Inf" : Number(found)}\n`;
+    }
+    return lines && `# HELP thump_${name} ${help}\n# TYPE thump_${name} gauge\n${lines}`;
+  });
+  return texts.join("");
 }

@@ -1,8 +1,10 @@
+import { sql } from "kysely";
 import { afterAll, expect, test } from "vitest";
 import { Outbox } from "@/alerts/delivery/outbox";
 import { readStatus } from "@/app/api/v1/status/status";
 import { readExposition } from "@/app/metrics/exposition";
 import { outboxWriter } from "@/lib/store/alerting/outbox";
+import { migrate } from "@/lib/store/schema/migrate";
 import { saveWorker } from "@/lib/store/worker/status";
 import { policyOf } from "@/tests/support/config";
 import { makeHistory } from "@/tests/support/made-history";
@@ -72,4 +74,12 @@ test.each([true, false])("old figures are withheld (the worker ticks: %s)", asyn
     'cluster_up{cluster="prod"}': 0,
     'cluster_seen_age_seconds{cluster="prod"}': 60,
   });
+});
+
+test("a store of format 2, which kept the figures only in each queue's view, gives the same", async () => {
+  const before = await scrape(1);
+  await sql`alter table queues drop column metrics`.execute(store.db);
+  await store.db.updateTable("store_version").set({ version: 2 }).execute();
+  await migrate(store.db);
+  expect(await scrape(1)).toEqual(before);
 });

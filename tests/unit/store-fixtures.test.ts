@@ -12,6 +12,8 @@ import { listIncidents } from "@/lib/store/alerting/incidents";
 import { readOutbox } from "@/lib/store/alerting/outbox";
 import { openSqlite, openStore, storeFile } from "@/lib/store/database";
 import { copyToPostgres, copyToSqlite } from "@/lib/store/maintenance/copy";
+import { readQueueMetrics } from "@/lib/store/views/queue-metrics";
+import { readQueues } from "@/lib/store/views/queues";
 import { fixtureBroker } from "@/tests/fixtures/broker";
 import { TO, configFor, readContents } from "@/tests/fixtures/store-contents";
 import { runSql } from "@/tests/support/postgres";
@@ -54,6 +56,14 @@ describe.each(names)("%s", (name) => {
     await using backup = await temporaryStore(null);
     await copyToSqlite(db, backup.db);
     expect(await readContents(backup.db)).toEqual(contents);
+  });
+
+  test("its queues have their metrics before the next poll", async () => {
+    const db = await opened(name);
+    const views = await readQueues(db, "prod");
+    const metrics = new Map((await readQueueMetrics(db, "prod", TO)).map(({ name, growth }) => [name, growth?.net]));
+    expect(metrics).toEqual(new Map(views.map(({ name, growth }) => [name, growth?.netPerSecond])));
+    expect([...metrics.values()]).toContainEqual(expect.any(Number));
   });
 
   test("its unsent messages go out, its incidents recover, and each page is resolved under the key that opened it", async () => {

@@ -1,5 +1,6 @@
 import type { Db } from "@/lib/store/db";
 import { addIdentities, convertOutbox, endOversizedSilences } from "./from-format-1";
+import { addQueueMetrics } from "./from-format-2";
 
 /**
  * The steps that build a store, in the SQL that SQLite and PostgreSQL share. A released one is never edited: add another.
@@ -109,4 +110,5 @@ export const MIGRATIONS: (string | ((trx: Db) => Promise<void>))[][] = [
     CHANGES,
     FEEDBACK,
   ],
+  ["alter table queues add column metrics text not null default '{}'", addQueueMetrics],
 ];

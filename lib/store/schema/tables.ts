@@ -61,4 +61,5 @@ export interface QueueColumns {
   out_per_second: number | null;
   age_seconds: number | null;
   dead_letters_per_second: number | null;
+  metrics: Json;
 }

@@ -5,6 +5,7 @@ import { batches } from "@/lib/store/rows/batches";
 import { type Db, readTogether } from "@/lib/store/db";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";
 import { putRows } from "@/lib/store/rows/put-rows";
+import { metricsColumn } from "./queue-metrics";
 import { type Sparkline, extendSparkline, peaksAt } from "./sparkline";
 import type { QueueColumns } from "@/lib/store/schema/tables";
 
@@ -131,6 +132,7 @@ const columnsOf = (id: number, view: QueueView): QueueColumns => ({
   out_per_second: view.outPerSecond,
   age_seconds: view.oldestAge?.seconds ?? null,
   dead_letters_per_second: view.deadLettersPerSecond,
+  metrics: metricsColumn(view),
 });
 
 /**
