@@ -5,7 +5,9 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { EngineState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
+import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import type { Db } from "@/lib/store/database";
+import type { Narrowing } from "@/lib/store/history/decoder";
 import type { Recorded } from "@/lib/store/history/format";
 import { type History, storedHistory } from "./history";
 import { type IncidentOutcome, incidentOutcome } from "./outcome";
@@ -42,10 +44,18 @@ function stepThrough(stretch: Iterable<Recorded>, state: EngineState, history: H
   }
 }
 
-export async function whatIf(db: Db, { queue, span, entry }: Question): Promise<WhatIf> {
+/** The queues whose history it takes to judge one. */
+export const queuesFor = ({ vhost, name, deadLettersTo, deadLettersFrom }: Question["queue"]): QueueId[] => [
+  { vhost, name },
+  ...deadLettersTo,
+  ...deadLettersFrom,
+];
+
+/** `catalogues` may be handed from one call to the next for as long as `queuesFor` gives the same. */
+export async function whatIf(db: Db, { queue, span, entry }: Question, catalogues?: Narrowing["catalogues"]): Promise<WhatIf> {
   const { cluster, vhost, name } = queue;
-  const only = [{ vhost, name }, ...queue.deadLettersTo, ...queue.deadLettersFrom];
-  const history = await storedHistory(db, span, cluster, { only, withoutCluster: true });
+  const only = queuesFor(queue);
+  const history = await storedHistory(db, span, cluster, { only, withoutCluster: true, catalogues });
   const policy = entry ? { ...history.policy, queues: [...history.policy.queues, entry] } : history.policy;
   const found: Found = { from: Infinity, to: 0, incidents: [] };
   for await (const { state, stretches } of history.byCluster) {

@@ -49,12 +49,13 @@ function polled(tick: number, everyMs = 5000) {
   const now = T0 + tick * everyMs;
   const seen = (value) => ({ status: "seen", at: now, source: "management", value });
   const consumer = (queue, channel) => ({ vhost: "/", queue, tag: queue, channel, connection: `of ${channel}` });
+  const settings = { deadLetterExchange: "failed" };
   const snapshot = {
     cluster: "prod",
     at: now,
     queues: seen({
       complete: true,
-      rows: ["a", "b", "idle"].map((name) => ({ vhost: "/", name, ready: name === "idle" ? 0 : (tick * 37) % 101 })),
+      rows: ["a", "b", "idle"].map((name) => ({ vhost: "/", name, settings, ready: name === "idle" ? 0 : (tick * 37) % 101 })),
     }),
     consumers: seen([consumer("a", "shared"), consumer("b", "shared"), consumer("idle", "own")]),
     channels: seen([
@@ -157,6 +158,19 @@ describe("in the store", () => {
     expect(narrowed.map(({ snapshot }) => kept(snapshot))).toEqual(expected);
   });
 
+  test("what was found of one queue in a finished span is kept for the next reading, which gives the same", async () => {
+    await using store = await temporaryStore();
+    const [run, record] = [ticks(20, HOUR), createRecorder("prod")];
+    const only = [{ vhost: "/", name: "a" }];
+    const catalogues = new Map();
+    await save(store.db, run.slice(0, 14), record);
+    await read(store.db, 0, Infinity, { only, catalogues });
+    expect(catalogues.size).toBe(2);
+    run[15]!.snapshot.consumers.value.push({ vhost: "/", queue: "a", tag: "late", channel: "own", connection: "of own" });
+    await save(store.db, run.slice(14), record);
+    expect(await read(store.db, 0, Infinity, { only, catalogues })).toEqual(await read(store.db, 0, Infinity, { only }));
+  });
+
   test("a checkpoint is the state before the first tick of the span that a time falls in", async () => {
     await using store = await temporaryStore();
     expect(await readCheckpoint(store.db, "prod", T0)).toBeNull();
@@ -193,4 +207,14 @@ test("a queue that was away for long enough to be forgotten reads back whole, on
   expect([...decodeTicks(ticks, [{ vhost: "/", name: "b" }])].at(-1)!.snapshot.queues.value.rows).toEqual([
     run[499]!.snapshot.queues.value.rows[1],
   ]);
+});
+
+test("one queue is read with the bindings that lead to it and those that its dead letters may take", () => {
+  const bind = (source, destination, destinationKind = "queue") => ({ vhost: "/", source, destination, destinationKind });
+  const needed = [bind("shop", "a"), bind("failed", "archive", "exchange"), bind("archive", "old"), bind("failed", "b")];
+  const recorded = polled(0);
+  const value = { exchanges: [], bindings: [bind("shop", "idle"), ...needed] };
+  const tick = new Encoder().encode({ ...recorded, snapshot: { ...recorded.snapshot, topology: { status: "seen", at: T0, value } } });
+  const [read] = decodeTicks([tick], [{ vhost: "/", name: "a" }]);
+  expect(read!.snapshot.topology).toMatchObject({ value: { bindings: needed } });
 });

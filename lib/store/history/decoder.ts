@@ -1,9 +1,9 @@
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { batches } from "@/lib/store/rows/batches";
+import { type Catalogue, catalogueOf } from "./catalogue";
 import { type Block, FIRST_ITEM_COLUMN, FRAME_COLUMN, type Frame, LISTS, type Recorded } from "./format";
 import { CLUSTER_COLUMN, type ClusterFrame, NOT_ASKED, UNSETTLED_COLUMN } from "./format";
-import { arrivalsColumn, fromRuns, itemOfColumn, itemColumn, listOfColumn, swapLists, toBlock } from "./format";
-import { type Catalogue, narrowTo } from "./narrowing";
+import { fromRuns, itemOfColumn, itemColumn, listOfColumn, swapLists, toBlock } from "./format";
 import { type Tokens, parseTokens, patch } from "./patch";
 
 interface List {
@@ -17,8 +17,10 @@ interface List {
 }
 
 export interface Narrowing {
-  /** Some queues, with their consumers and these consumers' channels and connections. */
+  /** Some queues, with their bindings, their consumers and these consumers' channels and connections. */
   only?: QueueId[];
+  /** Keeps what was found of `only` in each finished span, for reading it again: on a large cluster the search is half of the work. */
+  catalogues?: Map<number, Catalogue>;
   /** Leaves the overview, the nodes and the links unread, and says instead when the cluster was unsettled. */
   withoutCluster?: boolean;
 }
@@ -50,13 +52,10 @@ interface Cursors extends Record<"frame" | "cluster" | "unsettled", Cursor> {
   items: { list: List; item: number; cursor: Cursor }[];
 }
 
-function arrivalsIn(blocks: Block[], list: number): unknown[] {
-  const values: unknown[] = [];
-  for (const block of blocks) {
-    const cursor = new Cursor(block.get(arrivalsColumn(list)));
-    while (cursor.due >= 0) values.push(cursor.advance(values.at(-1)));
-  }
-  return values;
+function listOf(items: Map<number, unknown>, isWhole: boolean): List {
+  const values = new Array<unknown>(([...items.keys()].at(-1) ?? -1) + 1);
+  for (const [number, item] of items) values[number] = item;
+  return { values, wanted: isWhole ? undefined : new Set(items.keys()), runs: "", numbers: [], built: null };
 }
 
 function listing(list: List, runs: string): unknown[] {
@@ -77,12 +76,9 @@ export class Decoder {
   /** The one of the two that it has no use for. */
   private readonly skippedColumn: number;
 
-  /** `arrivals` are all the span's blocks; they need hold only the arrivals columns. */
-  constructor(arrivals: Block[], { only, withoutCluster }: Narrowing = {}) {
+  constructor(catalogue: Catalogue, { only, withoutCluster }: Narrowing = {}) {
     this.skippedColumn = withoutCluster ? CLUSTER_COLUMN : UNSETTLED_COLUMN;
-    const catalogue = Object.fromEntries(LISTS.map((name, list) => [name, arrivalsIn(arrivals, list)])) as Catalogue;
-    const wanted = only ? narrowTo(only, catalogue) : {};
-    this.lists = LISTS.map((name) => ({ values: catalogue[name], wanted: wanted[name], runs: "", numbers: [], built: null }));
+    this.lists = LISTS.map((name) => listOf(catalogue[name], !only || name === "exchanges"));
   }
 
   /** The columns of the items that it will hand out. */
@@ -131,6 +127,6 @@ export class Decoder {
 /** Reads back all that one `Encoder` wrote. */
 export function* decodeTicks(ticks: string[], only?: QueueId[]): Generator<Recorded> {
   const blocks = [...batches(ticks)].map((batch) => toBlock(batch));
-  const decoder = new Decoder(blocks, { only });
+  const decoder = new Decoder(catalogueOf(blocks, only), { only });
   for (const block of blocks) yield* decoder.decode(block);
 }

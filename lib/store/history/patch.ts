@@ -60,11 +60,19 @@ export function patch(before: unknown, tokens: Tokens): unknown {
   if (typeof token !== "number") return (token as unknown[])[0];
   if (typeof before === "number") return before + token;
   if (token === 0) return before;
-  const after = (Array.isArray(before) ? [...before] : { ...(before as Entries) }) as Entries;
-  let mask = token;
-  for (const key in after) {
-    if (mask & 1) after[key] = patch(after[key], tokens);
+  return patchEntries((Array.isArray(before) ? [...before] : { ...(before as Entries) }) as Entries, token, tokens);
+}
+
+function patchEntries(entries: Entries, mask: number, tokens: Tokens): Entries {
+  for (const key in entries) {
+    if (mask & 1) entries[key] = patch(entries[key], tokens);
     if ((mask >>= 1) === 0) break;
   }
-  return after;
+  return entries;
+}
+
+/** The same for an object that nobody else holds, which it changes and does not copy. */
+export function patchInPlace(before: object | undefined, tokens: Tokens): object {
+  const token = tokens.list[tokens.next++];
+  return typeof token === "number" ? patchEntries(before as Entries, token, tokens) : ((token as unknown[])[0] as object);
 }

@@ -7,6 +7,7 @@ import type { Tables } from "@/lib/store/schema/tables";
 import { forEachLine } from "@/lib/store/rows/tail";
 import { renameCluster } from "@/lib/engine/rename-cluster";
 import { upgradeState } from "@/lib/engine/upgrade/upgrade";
+import { catalogueOf } from "./catalogue";
 import { Decoder, type Narrowing } from "./decoder";
 import { type Block, FIRST_ITEM_COLUMN, POOL, type Recorded, isArrivals, toBlock } from "./format";
 
@@ -55,7 +56,7 @@ function* blocksOf(chunks: Chunk[], wants: (column: number) => boolean): Generat
 }
 
 /** All in one go, since the worker may seal the tail at any moment. */
-async function loadSpan(db: Db, span: number, narrowing: Narrowing) {
+async function loadSpan(db: Db, span: number, narrowing: Narrowing, isFinished: boolean) {
   const ofSpan = db.selectFrom("history_chunks").selectAll().where("span", "=", span);
   const shared = await ofSpan.where("column_id", "<", FIRST_ITEM_COLUMN).execute();
   const tail = await db.selectFrom("history_tail").select("lines").where("span", "=", span).orderBy("tick").execute();
@@ -65,10 +66,13 @@ async function loadSpan(db: Db, span: number, narrowing: Narrowing) {
       keep,
     );
   const arrivals = shared.filter(({ column_id: column }) => isArrivals(column));
-  const decoder = new Decoder([...blocksOf(arrivals, isArrivals), tailBlock(isArrivals)], narrowing);
+  const { only, catalogues } = narrowing;
+  const catalogue = catalogues?.get(span) ?? catalogueOf([...blocksOf(arrivals, isArrivals), tailBlock(isArrivals)], only);
+  if (isFinished) catalogues?.set(span, catalogue);
+  const decoder = new Decoder(catalogue, narrowing);
 
   const chunks = [shared.filter(({ column_id: column }) => !isArrivals(column))];
-  if (!narrowing.only) chunks.push(await ofSpan.where("column_id", ">=", FIRST_ITEM_COLUMN).execute());
+  if (!only) chunks.push(await ofSpan.where("column_id", ">=", FIRST_ITEM_COLUMN).execute());
   else for (const columns of batches(decoder.itemColumns(), 5000)) chunks.push(await ofSpan.where("column_id", "in", columns).execute());
   function* blocks(): Generator<Block> {
     const wants = (column: number): boolean => decoder.wants(column);
@@ -89,9 +93,10 @@ export async function* readStretches(
   to: number,
   narrowing: Narrowing = {},
 ): AsyncGenerator<Iterable<Recorded>> {
-  for (const span of await spansFrom(db, cluster, from)) {
+  const spans = await spansFrom(db, cluster, from);
+  for (const span of spans) {
     if (span.from_at > to) return;
-    const { decoder, blocks } = await readTogether(db, (trx) => loadSpan(trx, span.id, narrowing));
+    const { decoder, blocks } = await readTogether(db, (trx) => loadSpan(trx, span.id, narrowing, span !== spans.at(-1)));
     let ended = false;
     function* within(block: Block): Generator<Recorded> {
       for (const recorded of decoder.decode(block)) {

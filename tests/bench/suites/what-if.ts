@@ -5,9 +5,10 @@
 import { cpSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readClusters } from "@/lib/store/views/clusters";
-import { openStore } from "@/lib/store/database";
+import { type Db, openStore } from "@/lib/store/database";
 import { count } from "@/lib/text/quantities";
 import { quantile } from "@/tests/bench/quantile";
+import { repeatHistory } from "@/tests/bench/repeated-history";
 import { policyOf } from "@/tests/support/config";
 import { busyQueues, makeHistory } from "@/tests/support/made-history";
 import { simulatedApi, simulatedPoller } from "@/tests/support/simulated-api";
@@ -16,6 +17,8 @@ import { startThump } from "@/tests/support/thump";
 
 const [BUSY, QUIET] = [Number(process.env.BUSY ?? 20), Number(process.env.QUIET ?? 0)];
 const [STARTS, WEEK_MINUTES] = [5, 7 * 1440];
+/** As long as a span of history, so that the week has as many as a real one. */
+const POLLED_MINUTES = 360;
 const VALUES = ["30s", "40s", "50s"];
 
 function poller(broker) {
@@ -24,15 +27,18 @@ function poller(broker) {
   return () => poll("rabbitmq");
 }
 
+async function makeWeek(db: Db): Promise<number> {
+  const { now } = Date;
+  const { to } = await makeHistory(db, { policy: policyOf(), minutes: POLLED_MINUTES, play: busyQueues(BUSY), poller, charts: false });
+  Date.now = now;
+  await repeatHistory(db, POLLED_MINUTES * 60_000, WEEK_MINUTES / POLLED_MINUTES - 1);
+  return to;
+}
+
 /** Gives the end of the week that the folder holds. */
 async function weekIn(folder: string): Promise<number> {
   const db = await openStore({ THUMP_DATA_DIR: folder });
-  const [kept] = await readClusters(db);
-  const { now } = Date;
-  const to =
-    kept?.tickedAt ??
-    (await makeHistory(db, { policy: policyOf(), minutes: WEEK_MINUTES, play: busyQueues(BUSY), poller, charts: false })).to;
-  Date.now = now;
+  const to = (await readClusters(db))[0]?.tickedAt ?? (await makeWeek(db));
   await db.destroy();
   return to;
 }
