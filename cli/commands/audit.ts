@@ -1,12 +1,15 @@
 import { Command, Option } from "commander";
 import { configSource } from "@/alerts/config";
 import { gatherEvidence } from "@/cli/gather-evidence";
+import { isWatching } from "@/cli/is-watching";
 import { type RemoteOptions, callApi, withLocalStore, withRemoteOptions } from "@/cli/remote";
 import { indented, printLines, printable } from "@/cli/terminal";
 import { type Finding, type Place, type Report, audit } from "@/lib/audit/audit";
 import { RISKS, type Risk } from "@/lib/audit/check";
+import type { AuditInput } from "@/lib/audit/input";
 import { loadWithoutReceivers } from "@/lib/config/load";
 import { readQuantity } from "@/lib/config/quantity";
+import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import { readAuditInput } from "@/lib/store/views/audit-input";
 import { count, duration, plural } from "@/lib/text/quantities";
 
@@ -15,19 +18,36 @@ interface Options extends RemoteOptions {
   all?: true;
   stored?: true;
   config?: string;
-  for: string;
+  for?: string;
   failOn: Risk | "never";
 }
 
 const PLACES_SHOWN = 10;
-const [SHORTEST_SECONDS, LONGEST_SECONDS] = [15, 3600];
+const [SHORTEST_SECONDS, USUAL_SECONDS, LONGEST_SECONDS] = [15, 30, 3600];
 
-async function fromBroker(options: Options): Promise<Report> {
-  const seconds = readQuantity("duration", options.for);
+function secondsToWatch(text: string): number {
+  const seconds = readQuantity("duration", text);
   if (typeof seconds === "string") throw new Error(`--for ${seconds}`);
   if (seconds < SHORTEST_SECONDS) throw new Error(`--for must be at least ${SHORTEST_SECONDS}s, since rates take a few polls`);
   if (seconds > LONGEST_SECONDS) throw new Error(`--for must be at most ${duration(LONGEST_SECONDS)}`);
+  return seconds;
+}
+
+/** A store that is missing or cannot be read only means that the broker is watched. */
+const seenByRunningThump = (clusters: ClusterConnection[]): Promise<AuditInput | null> =>
+  withLocalStore(async (db) => ((await isWatching(db, clusters, USUAL_SECONDS)) ? readAuditInput(db) : null)).catch(() => null);
+
+async function fromBroker(options: Options): Promise<Report> {
+  const seconds = options.for === undefined ? USUAL_SECONDS : secondsToWatch(options.for);
   const config = loadWithoutReceivers(configSource(process.env, options.config));
+  // Another config may give queues other roles than the running one did.
+  const seen = options.for === undefined && options.config === undefined && (await seenByRunningThump(config.clusters));
+  if (seen) {
+    console.error(
+      `This is what the running Thump has seen, up to a few minutes ago. To watch the broker afresh, add --for ${USUAL_SECONDS}s.`,
+    );
+    return audit({ ...seen, policy: config.policy });
+  }
   if (process.stderr.isTTY) console.error(`Watching for ${duration(seconds)}…`);
   const clusters = await Promise.all(config.clusters.map((cluster) => gatherEvidence(cluster, config, seconds)));
   return audit({ clusters, policy: config.policy, current: true });
@@ -67,7 +87,7 @@ function worded({ findings, accepted, clusters }: Report, most: number): string[
 
 export const command = withRemoteOptions(new Command("audit"))
   .description("Look for design flaws on the broker. Exits 0 with none, 1 with some, 2 if it could not look everywhere")
-  .option("--for <duration>", "How long to watch the broker", "30s")
+  .option("--for <duration>", `How long to watch the broker (default: ${USUAL_SECONDS}s, or not at all where a Thump here is watching it)`)
   .option("--config <file>", "The config file, in place of THUMP_CONFIG or thump.yaml")
   .addOption(new Option("--stored", "Use what the Thump on this machine last saw, and ask the broker nothing").conflicts(["for", "config"]))
   .addOption(new Option("--fail-on <risk>", "The least risk that exits 1").choices([...RISKS, "never"]).default("medium"))

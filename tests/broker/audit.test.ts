@@ -82,6 +82,15 @@ describe("with one of each flaw", () => {
     expect(exitCode).not.toBe(1);
   });
 
+  test.concurrent("with no option it answers from the running Thump, unless it is about another broker", async ({ expect }) => {
+    await vi.waitFor(async () => {
+      const report = await audit();
+      expect([report.stderr, namesBy(report)]).toEqual([expect.stringContaining("what the running Thump has seen"), expected]);
+    }, PATIENTLY);
+    const elsewhere = await startThump({ web: "only", dataDir: thump.dataDir });
+    expect(await elsewhere.command("audit").finally(elsewhere.stop)).toMatchObject({ exitCode: 2, stdout: "" });
+  });
+
   test.concurrent("a user who cannot see the clients does not pass", async ({ expect }) => {
     await broker.api("PUT", "/users/limited", { password: "limited", tags: "management" });
     await broker.api("PUT", "/permissions/%2F/limited", { configure: "^$", write: "^$", read: "^$" });
