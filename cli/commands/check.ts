@@ -25,7 +25,7 @@ export const command = new Command("check")
     // In CI, a check that found no file must not pass.
     if (source.file === null && !live)
       throw new Error("There is no thump.yaml here. Name the file to check, or write one with thump init.");
-    const { problems, missing, unknownOwners, files, config } = inspectConfig(source);
+    const { problems, missing, unknownOwners, files, emptyFiles, config } = inspectConfig(source);
     const canAsk = live && problems.length === 0;
     problems.push(...unknownOwners);
     if (config) problems.push(...inheritedContradictions(config.policy, source.vocabulary.rules));
@@ -42,6 +42,7 @@ export const command = new Command("check")
       console.error(problemLines(problems).map(printable).join("\n"));
       process.exitCode = 1;
     } else if (files.length > 0) {
-      printLines([summary(files, config?.policy), ...problemLines(missing).map((line) => `Not checked: ${line}`)]);
+      const empty = emptyFiles.map((name) => `${name} is empty, so it changes none of the defaults.`);
+      printLines([summary(files, config?.policy), ...empty, ...problemLines(missing).map((line) => `Not checked: ${line}`)]);
     }
   });

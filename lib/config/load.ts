@@ -35,6 +35,8 @@ export interface Inspection {
   /** Mistakes that only `thump check` fails on. */
   unknownOwners: ConfigProblem[];
   files: string[];
+  /** Those of `files` that hold nothing, or only comments. */
+  emptyFiles: string[];
   /** Its clusters lack whatever is `missing`; its receivers are left out if they lack anything. */
   config?: Omit<Config, "commit">;
 }
@@ -128,6 +130,7 @@ export function inspectConfig({ file, env, vocabulary, mustBeFilled, onRead = ()
     missingForClusters,
     unknownOwners: isWhole ? unknownOwners(root, teams, textOf) : [],
     files: [...texts.keys()],
+    emptyFiles: empty,
     config,
   };
 }

@@ -79,9 +79,17 @@ test("init writes a file with reasons and no secret, which fits the broker, and 
   expect(text).toContain('- match: "orders.*"  # 2 queues: orders.eu and orders.us');
   expect(text).toContain("  critical: 48m  # 80% of the 1 h TTL");
   expect(text).not.toContain(PASSWORD);
+  const alone = await startThump({ web: "only", config: CONFIG, env: { RABBITMQ_URL: thump.env.RABBITMQ_URL } });
+  const fromBroker = await alone.command("init", "-").finally(alone.stop);
+  expect(fromBroker.stdout, "where no worker is watching").toContain("  critical: 48m  # 80% of the 1 h TTL");
   const checked = await thump.command("check", "first.yaml", "--live");
   expect(checked).toMatchObject({ exitCode: 0, stderr: "", stdout: expect.stringContaining("2 queue entries") });
   expect(checked.stdout).toMatch(/RabbitMQ \d+\.\d+[^]*Nothing is hidden/);
+});
+
+test("check passes a file that holds only comments, and says that it is empty", async () => {
+  writeFiles(thump.folder, { "blank.yaml": "# To do\n" });
+  expect(await thump.command("check", "blank.yaml")).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("blank.yaml is empty") });
 });
 
 test("check --live finds patterns that match nothing, and entries that clash on a real queue", async () => {
