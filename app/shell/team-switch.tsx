@@ -2,7 +2,7 @@
 import { parseAsString, useQueryStates } from "nuqs";
 import { Select } from "@/app/ui/controls";
 import { useLive } from "@/app/ui/live";
-import { ALL_TEAMS } from "@/lib/config/access";
+import { ALL_TEAMS } from "@/lib/config/user-roles";
 import type { QueueFacets } from "@/lib/store/views/counts";
 import { useTeam } from "./team";
 import { useStatus } from "./use-status";

@@ -1,6 +1,7 @@
 /** Turns who someone is into what they may do, by the config's `access` entries. */
-import { ALL_TEAMS, type Grant, USER_ROLES, type UserRole } from "@/lib/config/access";
+import type { Grant } from "@/lib/config/access";
 import { matchesAny } from "@/lib/config/glob";
+import { ALL_TEAMS, USER_ROLES, type UserRole } from "@/lib/config/user-roles";
 import { list } from "@/lib/text/quantities";
 
 export interface Rights {

@@ -1,13 +1,7 @@
 /** The `access` key: which role each group, user and named token has. It holds no secret. */
 import * as z from "zod";
+import { USER_ROLES } from "./user-roles";
 import { globs, oneOf, oneOrMore } from "./values";
-
-/** Each may do all that those before it may. */
-export const USER_ROLES = ["viewer", "responder", "admin"] as const;
-export type UserRole = (typeof USER_ROLES)[number];
-
-/** In `teams`: every team, and what belongs to none. */
-export const ALL_TEAMS = "*";
 
 const names = oneOrMore(z.string().trim().min(1)).meta({ kind: "text or list" });
 
