@@ -12,7 +12,7 @@ import { mapPath, queuePath, servicePath } from "@/lib/text/links";
 import { count } from "@/lib/text/quantities";
 import { Picture } from "./picture";
 
-function Neighbourhood({ map, isChosen }: { map: ClusterMap; isChosen: boolean }) {
+function Neighbourhood({ map }: { map: ClusterMap }) {
   const { cluster, nodes, total } = map;
   const focus = nodes.find(({ id }) => id === map.focus);
   const actions = (
@@ -20,20 +20,21 @@ function Neighbourhood({ map, isChosen }: { map: ClusterMap; isChosen: boolean }
       {focus && focus.kind !== "exchange" && (
         <LinkButton href={(focus.kind === "queue" ? queuePath : servicePath)({ ...focus, cluster })}>Open the {focus.kind}</LinkButton>
       )}
-      {isChosen && <LinkButton href={mapPath({ cluster })}>Reset</LinkButton>}
+      {focus && <LinkButton href={mapPath({ cluster })}>Reset</LinkButton>}
     </>
   );
   return (
     <Panel
       flush
-      title={focus ? `Around ${focus.name}` : "Everything"}
-      note={focus && `${count(nodes.length)} of ${count(total)}`}
+      title={focus ? `Around ${focus.name}` : nodes.length < total ? "Around the worst queues" : "Everything"}
+      note={nodes.length < total && `${count(nodes.length)} of ${count(total)}`}
       actions={actions}
     >
       {nodes.length > 0 ? <Picture map={map} /> : <Empty title="Nothing to draw">Queues appear here as soon as Thump sees them.</Empty>}
       <p className="border-t px-4 py-2 text-xs text-muted">
         Choose anything to see what is around it; each queue’s and service’s page links here too. Dashed lines carry dead letters. The
-        broker does not say where a client publishes, or how much passes along a binding.
+        broker does not say where a client publishes: a dotted line joins a service to a queue whose count of messages moves exactly with
+        its own.
       </p>
     </Panel>
   );
@@ -56,10 +57,10 @@ export default function MapPage() {
     />
   );
   return (
-    <Page title="Map" lead="Exchanges, queues and the services that consume them" actions={actions}>
+    <Page title="Map" lead="Exchanges, queues and the services that use them" actions={actions}>
       {summary && <Unseen cluster={summary} />}
       <Stale when={Boolean(summary?.problem)}>
-        <Loaded query={map}>{(loaded) => <Neighbourhood map={loaded} isChosen={place.name !== null} />}</Loaded>
+        <Loaded query={map}>{(loaded) => <Neighbourhood map={loaded} />}</Loaded>
       </Stale>
     </Page>
   );

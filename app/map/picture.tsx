@@ -10,12 +10,12 @@ import { count, plural, rate } from "@/lib/text/quantities";
 import { BOX, placeGraph } from "./layout-graph";
 
 function factsOf({ kind, vhost, type, ready, inPerSecond, instances = 0, publishPerSecond }: MapNode): string {
-  if (kind === "service")
-    return [plural(instances, "connection"), publishPerSecond ? `publishes ${rate(publishPerSecond)}` : ""].filter(Boolean).join(" · ");
+  if (kind === "service") return publishPerSecond ? `publishes ${rate(publishPerSecond)}` : plural(instances, "connection");
   const facts = kind === "queue" ? `${known(inPerSecond, rate)} in · ${known(ready, count)} waiting` : `${type ?? ""} exchange`;
   return vhost === "/" ? facts : `${vhost} · ${facts}`;
 }
 
+const DASHES = { publishes: "1 3", binding: undefined, consumes: undefined, "dead-letters": "6 3" };
 const SHAPES = { exchange: "rounded-md border-dashed", queue: "rounded-md", service: "rounded-full" };
 
 function Box({ node, cluster, isFocus }: { node: MapNode; cluster: string; isFocus: boolean }) {
@@ -25,6 +25,7 @@ function Box({ node, cluster, isFocus }: { node: MapNode; cluster: string; isFoc
       href={mapPath({ cluster, kind, vhost: vhost || undefined, name })}
       title={`${kind} ${name}: ${factsOf(node)}`}
       aria-current={isFocus || undefined}
+      data-state={state}
       className={`flex size-full items-center gap-2 border border-edge px-3 hover:border-ink aria-[current]:outline-2 aria-[current]:outline-ink ${SHAPES[kind]} ${STATES[state ?? "ok"].tint}`}
     >
       {state ? <StateIcon state={state} /> : <Shuffle className="size-3.5 shrink-0 text-muted" />}
@@ -45,7 +46,11 @@ export function Picture({ map }: { map: ClusterMap }) {
   const { cluster, focus, nodes, edges } = map;
   const { width, height, centres, lines } = placeGraph(map);
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => frame.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" }), [focus]);
+  useEffect(() => {
+    // A phone shows little more than one column.
+    const first = ["[aria-current]", "[data-state=critical]", "[data-state=warning]"].map((mark) => frame.current?.querySelector(mark));
+    first.find(Boolean)?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [focus]);
   return (
     <div ref={frame} role="group" aria-label="Map" tabIndex={0} className="overflow-auto -outline-offset-2">
       <div className="relative mx-auto" style={{ width, height }}>
@@ -54,12 +59,7 @@ export function Picture({ map }: { map: ClusterMap }) {
             <path d="M0 0L8 4L0 8z" className="fill-muted stroke-none" />
           </marker>
           {lines.map(({ path }, index) => (
-            <path
-              key={index}
-              d={path}
-              markerEnd="url(#arrow)"
-              strokeDasharray={edges[index]?.kind === "dead-letters" ? "4 3" : undefined}
-            />
+            <path key={index} d={path} markerEnd="url(#arrow)" strokeDasharray={DASHES[edges[index]?.kind ?? "binding"]} />
           ))}
         </svg>
         {lines.map(({ middle: { x, y } }, index) => {

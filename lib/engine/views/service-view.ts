@@ -4,6 +4,7 @@ import type { Service, Services } from "@/lib/engine/observe/services/state";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { addTo } from "@/lib/text/grouping";
+import { fedQueues } from "./fed-queues";
 import { MOST_ROWS } from "./most-rows";
 
 export interface ServiceView extends Ownership {
@@ -16,6 +17,8 @@ export interface ServiceView extends Ownership {
   consumers: number;
   /** Those that it consumes, or last did. */
   queues: QueueId[];
+  /** Those that its messages seem to reach. */
+  feeds?: QueueId[];
   /** Over the last minute. Null if it has not published. */
   publishPerSecond: number | null;
 }
@@ -48,6 +51,7 @@ export function serviceViews(services: Services, states: QueueStates, entries: r
   for (const { service, connection, title, library, seenAt, consumers, channels } of Object.values(services.instances))
     addTo(instances, service, { connection, title, library, seenAt, consumers, channels: channels?.open ?? null });
 
+  const fed = fedQueues(services, states);
   return Object.values(services.byName).map((service) => {
     const { name, leftAt } = service;
     const own = instances.get(name) ?? [];
@@ -59,6 +63,7 @@ export function serviceViews(services: Services, states: QueueStates, entries: r
       instances: own.sort((a, b) => b.consumers - a.consumers).slice(0, MOST_ROWS),
       consumers: own.reduce((sum, { consumers }) => sum + consumers, 0),
       queues: queues.get(name) ?? [],
+      feeds: fed.get(name),
       publishPerSecond: publishRate(service, now),
     };
   });

@@ -7,13 +7,13 @@ import { listIncidents } from "@/lib/store/alerting/incidents";
 import type { Db } from "@/lib/store/db";
 import { readPart } from "./clusters";
 
-export type QueueFigures = QueueId & Pick<QueueView, "state" | "badness" | "ready" | "inPerSecond" | "outPerSecond">;
+export type QueueFigures = QueueId & Pick<QueueView, "team" | "state" | "badness" | "ready" | "inPerSecond" | "outPerSecond">;
 
 /** Every queue of a cluster, by key. It reads no view, so it is quick for many. */
 export async function readQueueFigures(db: Db, cluster: string): Promise<Map<string, QueueFigures>> {
   const rows = await db
     .selectFrom("queues")
-    .select(["vhost", "name", "state", "badness", "ready", "in_per_second as inPerSecond", "out_per_second as outPerSecond"])
+    .select(["vhost", "name", "team", "state", "badness", "ready", "in_per_second as inPerSecond", "out_per_second as outPerSecond"])
     .where("cluster", "=", cluster)
     .execute();
   return new Map(rows.map((row) => [queueKey(row), row]));
@@ -23,6 +23,8 @@ export interface Service extends ServiceView {
   cluster: string;
   /** The worst of its queues and of the alerts on it. "off" is a service that has left, with nothing wrong. */
   state: QueueView["state"] | "off";
+  /** Its own, and those of the queues that it consumes. */
+  teams: string[];
   /** Sorts worst first. */
   badness: number;
   /** Summed over its queues, which other services may consume too. */
@@ -56,6 +58,7 @@ export async function readServices(db: Db, cluster: string, figures?: Map<string
       ...view,
       cluster,
       queues: own.map(({ vhost, name }) => ({ vhost, name })),
+      teams: [...new Set([view, ...own].flatMap(({ team }) => team ?? []))],
       state: isOff ? "off" : state,
       badness: isOff ? -1 : badness,
       ready: sum(own.map(({ ready }) => ready)),

@@ -30,14 +30,14 @@ export interface MapNode extends Place {
 export interface MapEdge {
   from: string;
   to: string;
-  kind: "binding" | "consumes" | "dead-letters";
+  kind: "publishes" | "binding" | "consumes" | "dead-letters";
   /** Null where the broker does not tell: along a binding, or to one of several services on a queue. */
   perSecond: number | null;
 }
 
 export interface ClusterMap {
   cluster: string;
-  /** The id of the node that it is drawn around. Null where all of them fit, or there are none. */
+  /** The id of the node that it is drawn around. Null where none was chosen. */
   focus: string | null;
   total: number;
   nodes: MapNode[];
@@ -45,10 +45,12 @@ export interface ClusterMap {
 }
 
 /** More than this no longer read as a picture. */
-const MOST = { nodes: 30, neighbours: 10 };
+const MOST = { nodes: 40, neighbours: 10 };
 
 export const idOf = ({ kind, vhost, name }: Place): string => JSON.stringify([kind, vhost, name]);
 const queuePlace = ({ vhost, name }: QueueId): Place => ({ kind: "queue", vhost, name });
+
+type ViewReader = (queue: QueueId) => Promise<QueueView | null>;
 
 export class Graph {
   readonly nodes = new Map<string, MapNode & { badness: number }>();
@@ -72,9 +74,10 @@ export class Graph {
       );
 
     const consumers = new Map<string, string[]>();
-    for (const { name, state, badness, instanceCount, publishPerSecond, queues: own } of services) {
+    for (const { name, state, badness, instanceCount, publishPerSecond, queues: own, feeds = [] } of services) {
       const id = this.add({ kind: "service", vhost: "", name, state, badness, instances: instanceCount, publishPerSecond });
       for (const queue of own) addTo(consumers, idOf(queuePlace(queue)), id);
+      for (const queue of feeds) this.link(id, idOf(queuePlace(queue)), "publishes", publishPerSecond);
     }
     for (const [queue, ids] of consumers)
       for (const id of ids) this.link(queue, id, "consumes", ids.length === 1 ? (out.get(queue) ?? null) : null);
@@ -94,19 +97,29 @@ export class Graph {
     return [...new Set(ids)].sort((a, b) => rank(b) - rank(a) || (a < b ? -1 : 1));
   }
 
-  /** Breadth first from `chosen`. With none chosen it gives everything if that fits, or else starts from the worst queue. */
-  async around(chosen: string | null, readView: (queue: QueueId) => Promise<QueueView | null>): Promise<Omit<ClusterMap, "cluster">> {
-    const fits = chosen === null && this.nodes.size <= MOST.nodes;
-    const queues = (): string[] => this.sorted([...this.nodes.values()].flatMap(({ id, kind }) => (kind === "queue" ? id : [])));
-    const focus = fits ? null : (chosen ?? queues()[0] ?? null);
-    const shown = new Set(focus === null ? (fits ? this.nodes.keys() : []) : [focus]);
-    for (const id of shown) {
+  /** Adds `start` to what is shown, and then its surroundings, breadth first. */
+  private async spread(start: string, shown: Set<string>, readView: ViewReader): Promise<void> {
+    const reached = [start];
+    shown.add(start);
+    for (const id of reached) {
       const node = this.nodes.get(id);
       const view = node?.kind === "queue" && (await readView(node));
       if (view) this.addDeadLetters(view);
       const others = this.sorted(this.neighbours.get(id) ?? []).filter((other) => !shown.has(other));
-      for (const other of others.slice(0, id === focus ? MOST.nodes / 2 : MOST.neighbours)) if (shown.size < MOST.nodes) shown.add(other);
+      for (const other of others.slice(0, Math.min(MOST.nodes - shown.size, id === start ? MOST.nodes / 2 : MOST.neighbours))) {
+        shown.add(other);
+        reached.push(other);
+      }
     }
+  }
+
+  /** With no `focus` it goes from queue to queue, worst first, for as long as there is room. */
+  async around(focus: string | null, readView: ViewReader): Promise<Omit<ClusterMap, "cluster">> {
+    const all = [...this.nodes.values()];
+    const starts = focus === null ? this.sorted(all.flatMap(({ id, kind }) => (kind === "queue" ? id : []))) : [focus];
+    const shown = new Set<string>();
+    for (const id of starts) if (shown.size < MOST.nodes && !shown.has(id)) await this.spread(id, shown, readView);
+    if (focus === null && all.length <= MOST.nodes) for (const { id } of all) shown.add(id);
     const nodes = [...shown].sort().flatMap((id) => {
       const node = this.nodes.get(id);
       if (!node) return [];

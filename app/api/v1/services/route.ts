@@ -20,7 +20,9 @@ export const GET = guarded(async ({ request }): Promise<ServiceList> => {
   const words = search.toLowerCase().match(/\S+/g) ?? [];
   const services = (await Promise.all(clusters.map((name) => readServices(db, name))))
     .flat()
-    .filter((service) => (team ?? service.team) === service.team && words.every((word) => service.name.toLowerCase().includes(word)))
+    .filter(
+      (service) => (team === undefined || service.teams.includes(team)) && words.every((word) => service.name.toLowerCase().includes(word)),
+    )
     .sort(worstFirst);
   return { total: services.length, items: services.slice(offset, offset + limit).map(serviceItem) };
 });
