@@ -5,6 +5,7 @@ import type { Channel, Consumer, Counters, Part, Queue, Snapshot } from "@/lib/r
 import { celeryWorkerOf } from "@/lib/signals/client-names";
 import { queueKey } from "@/lib/signals/queue-key";
 import { SimulatedBroker } from "@/lib/simulator/broker";
+import { uneven } from "@/lib/simulator/chance";
 import type { Load, SimulatedQueue } from "@/lib/simulator/queue";
 import type { PresentQueue } from "./present";
 import { consumersOf, trafficOf, usualLoad } from "./traffic";
@@ -59,7 +60,7 @@ export class Continuation {
     queue: PresentQueue,
   ) {
     const states = state.memory.queueStates;
-    this.broker = new SimulatedBroker({ cluster: state.cluster, startAt: state.memory.steppedAt ?? 0 });
+    this.broker = new SimulatedBroker({ cluster: state.cluster, startAt: state.memory.steppedAt ?? 0, chance: uneven() });
     this.twins = [queue.view, ...queue.downstream].map((view) => {
       const own = view === queue.view ? queue : { view, downstream: [], busyShare: null };
       const traffic = trafficOf(own, states);

@@ -12,7 +12,7 @@ import type { Inputs } from "@/lib/engine/step";
 import type { QueueView } from "@/lib/engine/views/queue-view";
 import { rate } from "@/lib/text/quantities";
 import { explain } from "./explain";
-import { FAULTS, FAULT_IDS, type FaultId } from "./faults";
+import { FAULTS, FAULT_IDS, type FaultId, type FaultSizes, USUAL_SIZES } from "./faults";
 import { type Setup, play } from "./play";
 import { type Present, type PresentCluster, type PresentQueue, queuesIn } from "./present";
 import type { FaultCoverage, QueueCoverage } from "./result";
@@ -31,9 +31,9 @@ function horizonOf(policy: Policy, { cluster, vhost, name, queue }: QueueView): 
 
 const isAlways = ({ days, from, to }: MaintenanceWindow): boolean => DAYS.every((day) => days.includes(day)) && to - from === 24 * 60;
 
-function coverFault(fault: FaultId, setup: Setup, traffic: Traffic, isObserving: boolean): FaultCoverage | null {
+function coverFault(fault: FaultId, sizes: FaultSizes, setup: Setup, traffic: Traffic, isObserving: boolean): FaultCoverage | null {
   const { title, stopsWork, change: changeOf, unseen } = FAULTS[fault];
-  const change = changeOf(traffic, setup.queue);
+  const change = changeOf(traffic, sizes, setup.queue);
   if (!change) return null;
   const blank = { fault, title, notifications: [], why: null, fix: null };
   const invisible = unseen?.(traffic);
@@ -42,7 +42,12 @@ function coverFault(fault: FaultId, setup: Setup, traffic: Traffic, isObserving:
   const played = play(setup, change);
   const { notifications, alerts, gained } = played;
   if (fault === "traffic-doubles" && alerts.length === 0 && gained < traffic.perSecond * 60)
-    return { ...blank, outcome: "no-harm", isGap: false, why: `its consumers would keep up with ${rate(2 * traffic.perSecond)}` };
+    return {
+      ...blank,
+      outcome: "no-harm",
+      isGap: false,
+      why: `its consumers would keep up with ${rate(sizes.trafficFactor * traffic.perSecond)}`,
+    };
   const outcome = notifications.some(({ pages }) => pages) ? "page" : notifications.length > 0 ? "message" : "nobody";
   const isGap = outcome === "nobody" || (outcome === "message" && stopsWork);
   const playUnder = (policy: Policy) => play({ ...setup, inputs: { ...setup.inputs, policy } }, change);
@@ -56,7 +61,12 @@ function whyNotPlayed({ role, roleReason, state, consumers, ready }: QueueView):
   return consumers === null || ready === null ? "The broker gives no figures for it just now." : null;
 }
 
-function coverQueue({ state, pollSeconds, problem }: PresentCluster, queue: PresentQueue, inputs: Inputs): QueueCoverage {
+function coverQueue(
+  { state, pollSeconds, problem }: PresentCluster,
+  queue: PresentQueue,
+  inputs: Inputs,
+  sizes: FaultSizes,
+): QueueCoverage {
   const { view } = queue;
   const { cluster, vhost, name } = view;
   const { policy } = inputs;
@@ -72,7 +82,7 @@ function coverQueue({ state, pollSeconds, problem }: PresentCluster, queue: Pres
   const observeForMs = (policy.clusters.find((one) => one.name === cluster)?.observeForSeconds ?? 0) * 1000;
   const isObserving = about.at < (startedAt ?? 0) + observeForMs;
   const setup = { state: JSON.stringify(state), queue, pollSeconds, inputs, horizonSeconds };
-  return { ...about, faults: FAULT_IDS.flatMap((fault) => coverFault(fault, setup, traffic, isObserving) ?? []) };
+  return { ...about, faults: FAULT_IDS.flatMap((fault) => coverFault(fault, sizes, setup, traffic, isObserving) ?? []) };
 }
 
 /** Each queue with a state of its own. Halving keeps the copying from growing with the square of their number. */
@@ -86,11 +96,11 @@ function* oneByOne(cluster: PresentCluster): Generator<[PresentCluster, PresentQ
 }
 
 /** Gives each queue's coverage as it is found. Maintenance windows are left out, so that the answer does not depend on the hour. */
-export async function* coverage({ policy, silences, clusters }: Present): AsyncGenerator<QueueCoverage> {
+export async function* coverage({ policy, silences, clusters }: Present, sizes = USUAL_SIZES): AsyncGenerator<QueueCoverage> {
   const inputs = { policy: { ...policy, maintenance: policy.maintenance.filter(isAlways) }, silences, acknowledgements: [] };
   for (const whole of clusters)
     for (const [cluster, queue] of oneByOne(whole)) {
-      yield coverQueue(cluster, queue, inputs);
+      yield coverQueue(cluster, queue, inputs, sizes);
       await setImmediate();
     }
 }

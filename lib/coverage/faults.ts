@@ -19,12 +19,24 @@ export interface Explanation {
   fix: string | null;
 }
 
+/** How large the faults are that come in more than one size. */
+export interface FaultSizes {
+  /** What slowed consumers finish, as a share of what arrives. */
+  finishedShare: number;
+  failedShare: number;
+  /** Arrivals, as a multiple of the present ones. */
+  trafficFactor: number;
+}
+
+/** Those that the titles name. */
+export const USUAL_SIZES: FaultSizes = { finishedShare: 0.5, failedShare: 1, trafficFactor: 2 };
+
 export interface Fault {
   title: string;
   /** Work stops or is lost, so a message that wakes nobody is not enough. */
   stopsWork: boolean;
   /** What it changes. Null where it cannot happen to this queue. */
-  change(traffic: Traffic, queue: PresentQueue): Partial<Load> | null;
+  change(traffic: Traffic, sizes: FaultSizes, queue: PresentQueue): Partial<Load> | null;
   /** Set where the fault would leave no trace on the broker. */
   unseen?(traffic: Traffic): Explanation | null;
 }
@@ -57,20 +69,21 @@ export const FAULTS: Record<FaultId, Fault> = {
   "consumers-slow": {
     title: "consumers slow down",
     stopsWork: false,
-    change: ({ consumers, perSecond }) => (consumers > 0 ? { perConsumerPerSecond: perSecond / 2 / consumers } : null),
+    change: ({ consumers, perSecond }, { finishedShare }) =>
+      consumers > 0 ? { perConsumerPerSecond: (perSecond * finishedShare) / consumers } : null,
     unseen: behindAutoAck,
   },
   "all-fail": {
     title: "every message fails",
     stopsWork: true,
-    change: ({ consumers }, queue) => (consumers > 0 ? failing(queue, 1) : null),
+    change: ({ consumers }, { failedShare }, queue) => (consumers > 0 ? failing(queue, failedShare) : null),
     unseen: (traffic) => (traffic.acks === "celery" ? CELERY : behindAutoAck(traffic)),
   },
   "traffic-doubles": {
     title: "traffic doubles",
     stopsWork: false,
-    change: ({ capacityPerSecond, isIdle, perSecond }) =>
-      capacityPerSecond === null || isIdle ? null : { publishPerSecond: 2 * perSecond },
+    change: ({ capacityPerSecond, isIdle, perSecond }, { trafficFactor }) =>
+      capacityPerSecond === null || isIdle ? null : { publishPerSecond: trafficFactor * perSecond },
   },
   "publisher-stops": { title: "the publisher stops", stopsWork: false, change: ({ isIdle }) => (isIdle ? null : { publishPerSecond: 0 }) },
 };

@@ -1,5 +1,5 @@
 import type { Channel, Consumer, Part, Snapshot } from "@/lib/rabbitmq/snapshot";
-import { poisson, smooth } from "./chance";
+import { type Chance, poisson, smooth } from "./chance";
 import { type Declaration, SimulatedQueue, type BrokerContext } from "./queue";
 
 export interface Options {
@@ -7,6 +7,8 @@ export interface Options {
   startAt: number;
   /** Gives Poisson arrivals and uneven jobs. Without it traffic is smooth. */
   random?: () => number;
+  /** In place of either. */
+  chance?: Chance;
 }
 
 const STEP_SECONDS = 2.5;
@@ -19,12 +21,12 @@ export class SimulatedBroker {
   private readonly queues = new Map<string, SimulatedQueue>();
   private readonly world: BrokerContext;
 
-  constructor({ cluster, startAt, random }: Options) {
+  constructor({ cluster, startAt, random, chance }: Options) {
     this.cluster = cluster;
     this.now = startAt;
     let lastId = 0;
     this.world = {
-      chance: random ? poisson(random) : smooth(),
+      chance: chance ?? (random ? poisson(random) : smooth()),
       named: (vhost, name) => (name === null ? undefined : this.queues.get(JSON.stringify([vhost, name]))),
       nextId: () => ++lastId,
     };

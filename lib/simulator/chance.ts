@@ -19,6 +19,26 @@ export function smooth(): Chance {
   };
 }
 
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/**
+ * Counts that run a little ahead or behind and then make up for it, so that no outcome rests on luck. Perfectly smooth ones
+ * hold a depth still at its TTL, which on a real broker means that the statistics are stale.
+ */
+export function uneven(): Chance {
+  const streams = new Map<string, { owed: number; draws: number }>();
+  return {
+    count(key, expected) {
+      const { owed, draws } = streams.get(key) ?? { owed: 0, draws: 0 };
+      const lead = Math.sqrt(expected) * (((draws * GOLDEN_RATIO) % 1) - 0.5);
+      const whole = Math.max(0, Math.floor(owed + expected + lead));
+      streams.set(key, { owed: owed + expected - whole, draws: draws + 1 });
+      return whole;
+    },
+    effort: () => 1,
+  };
+}
+
 const NORMAL_ENOUGH = 30;
 
 /** Poisson counts, and jobs that take from half to one and a half times the mean. */
