@@ -61,7 +61,7 @@ function markdown(report: CoverageReport): string[] {
       ),
     ];
   const gaps = gapsByTeam(queues).flatMap(({ team, gaps }) =>
-    gaps.map(({ title, queues, why, fix }) => [
+    gaps.map(({ title, queues, why, fixes: [fix] }) => [
       code(teamName(team)),
       title,
       code(list(queues.map(({ name }) => name))),

@@ -2,7 +2,7 @@
 import { linkBase } from "@/alerts/delivery/send";
 import { AnalysisThread } from "@/lib/analysis/thread";
 import type { ReportSchedule } from "@/lib/config/reports";
-import { type Gap, gapsByTeam } from "@/lib/coverage/gaps";
+import { type Gap, allGaps, gapsByTeam } from "@/lib/coverage/gaps";
 import { MOST_SURVEYED, selectQueues } from "@/lib/coverage/selection";
 import { clockTime } from "@/lib/replay/span";
 import { dueAt } from "@/lib/report/schedule";
@@ -24,7 +24,7 @@ export function weeklyReports(lease: Lease, { config, delivery, log }: WorkerCon
 
   async function gapsOf(team: string | undefined): Promise<Gap[]> {
     const queues = (await selectQueues(lease.db, { team })).slice(0, MOST_SURVEYED);
-    return gapsByTeam(await thread.ask("coverage", queues)).flatMap(({ gaps }) => gaps);
+    return allGaps(gapsByTeam(await thread.ask("coverage", queues)));
   }
 
   async function send({ team, to: receivers }: ReportSchedule, due: number): Promise<void> {

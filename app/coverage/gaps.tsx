@@ -6,14 +6,21 @@ import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
 import type { Gap, TeamGaps } from "@/lib/coverage/gaps";
 import { queuePath } from "@/lib/text/links";
+import { nameInVhost } from "@/lib/text/names";
 import { count, plural } from "@/lib/text/quantities";
 import { Outcome, Reason } from "./outcome";
 
 const MOST_NAMED = 6;
+/** A few queues are played in a moment, and their answer should not wait for the usual refresh. */
+const REFRESH_MS = { playing: 250, done: 10_000 };
 
 /** Shows how far the survey has come, and then what it found. */
 export function Surveyed({ team, children }: { team: string; children(teams: TeamGaps[], survey: Survey): ReactNode }) {
-  const query = useLive<Survey>("coverage", { team });
+  const query = useLive<Survey>(
+    "coverage",
+    { team },
+    { refreshMs: (latest) => (latest?.teams === null ? REFRESH_MS.playing : REFRESH_MS.done) },
+  );
   return (
     <Loaded query={query}>
       {(survey) =>
@@ -43,13 +50,13 @@ function GapRow({ gap }: { gap: Gap }) {
           <Fragment key={queuePath(queue)}>
             {index > 0 && ", "}
             <Link href={queuePath(queue)} className="link">
-              {queue.name}
+              {nameInVhost(queue.name, queue.vhost)}
             </Link>
           </Fragment>
         ))}
         {queues.length > MOST_NAMED && ` and ${count(queues.length - MOST_NAMED)} more`}
       </p>
-      <Reason {...gap} />
+      <Reason why={gap.why} fixes={gap.fixes.slice(0, MOST_NAMED)} />
     </li>
   );
 }

@@ -10,14 +10,21 @@ export function Outcome({ outcome, isGap, isSerious }: Pick<FaultCoverage, "outc
   return <StateBadge state={state}>{LABELS[outcome]}</StateBadge>;
 }
 
-export function Reason({ why, fix }: Pick<FaultCoverage, "why" | "fix">) {
-  // A fix that is a piece of config reads "Add under queues: - { … }".
-  const [, step = fix, config] = /^(Add [a-z ]+:) (- .*)$/s.exec(fix ?? "") ?? [];
+/** A fix that is a piece of config reads "Add under queues: - { … }". */
+const partsOf = (fix: string): { step: string; config?: string } => {
+  const [, step = fix, config] = /^(Add [a-z ]+:) (- .*)$/s.exec(fix) ?? [];
+  return { step, config };
+};
+
+/** The fixes of one reason differ only in the queue that they name. */
+export function Reason({ why, fixes }: { why: string | null; fixes: string[] }) {
+  const parts = fixes.map(partsOf);
+  const config = parts.flatMap((part) => part.config ?? []).join("\n");
   if (!why) return null;
   return (
     <>
       <p className="text-soft wrap-anywhere">
-        Because {why}. {step}
+        Because {why}. {parts[0]?.step}
       </p>
       {config && <Code>{config}</Code>}
     </>

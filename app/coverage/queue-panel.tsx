@@ -17,10 +17,8 @@ function FaultRow({ fault }: { fault: FaultCoverage }) {
         <Outcome {...fault} isSerious={FAULTS[fault.fault].stopsWork} />
       </span>
       <div className="flex min-w-0 flex-col gap-1.5 max-md:col-span-2">
-        {fault.notifications.length > 0 && (
-          <p className="tabular-nums wrap-anywhere">{fault.notifications.map(describeNotification).join("; ")}</p>
-        )}
-        <Reason {...fault} />
+        {fault.notifications.length > 0 && <p className="wrap-anywhere">{fault.notifications.map(describeNotification).join("; ")}</p>}
+        <Reason why={fault.why} fixes={fault.fix ? [fault.fix] : []} />
       </div>
     </li>
   );

@@ -6,7 +6,9 @@ import { Button } from "@/app/ui/controls";
 import { Moment } from "@/app/ui/figures";
 import { Page, Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
+import { allGaps } from "@/lib/coverage/gaps";
 import type { WeeklyReport } from "@/lib/report/report";
+import { hasWeekBefore } from "@/lib/report/wording";
 import { Incidents, Limits, Noise, Waits } from "./sections";
 
 export default function Report() {
@@ -17,11 +19,16 @@ export default function Report() {
   const lead = week && (
     <>
       <Moment at={week.from} /> to <Moment at={week.to} />
+      {week.watchedSince !== null && week.watchedSince > week.from && (
+        <>
+          . Thump’s history begins <Moment at={week.watchedSince} />.
+        </>
+      )}
     </>
   );
   const actions = week && (
     <>
-      <Button onClick={() => void setTo(week.from)}>Week before</Button>
+      {hasWeekBefore(week) && <Button onClick={() => void setTo(week.from)}>Week before</Button>}
       {to !== null && <Button onClick={() => void setTo(null)}>Last 7 days</Button>}
     </>
   );
@@ -38,7 +45,7 @@ export default function Report() {
         )}
       </Loaded>
       <Panel flush title="Gaps in coverage" note="As they are now">
-        <Surveyed team={team}>{(teams) => <GapList gaps={teams.flatMap(({ gaps }) => gaps)} />}</Surveyed>
+        <Surveyed team={team}>{(teams) => <GapList gaps={allGaps(teams)} />}</Surveyed>
       </Panel>
     </Page>
   );

@@ -5,28 +5,33 @@ import { Link } from "@/app/ui/link";
 import { Empty } from "@/app/ui/notice";
 import { StateBadge } from "@/app/ui/state";
 import { type Column, Table } from "@/app/ui/table";
+import type { IncidentTally } from "@/lib/report/incidents";
 import type { Headroom, Wait } from "@/lib/report/queues";
 import type { WeeklyReport } from "@/lib/report/report";
-import { describeNoise } from "@/lib/report/wording";
+import { describeNoise, hasWeekBefore } from "@/lib/report/wording";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { queuePath } from "@/lib/text/links";
+import { nameInVhost } from "@/lib/text/names";
 import { count, duration, percent, plural } from "@/lib/text/quantities";
 
 const time = (seconds: number | null): string => known(seconds, (value) => duration(Math.round(value)));
 
-export function Incidents({ incidents: now, weekBefore: before }: WeeklyReport) {
+const TALLIES: [label: string, value: (tally: IncidentTally) => string][] = [
+  ["Opened", ({ total }) => count(total)],
+  ["Critical", ({ critical }) => count(critical)],
+  ["Acknowledged", ({ acknowledged }) => count(acknowledged)],
+  ["Median to acknowledge", ({ secondsToAcknowledge }) => time(secondsToAcknowledge)],
+  ["Median to recover", ({ secondsToRecover }) => time(secondsToRecover)],
+];
+
+export function Incidents(report: WeeklyReport) {
+  const { incidents, weekBefore } = report;
   return (
-    <Panel title="Incidents" note={now.stillOpen > 0 && `${count(now.stillOpen)} still open`}>
+    <Panel title="Incidents" note={incidents.stillOpen > 0 && `${count(incidents.stillOpen)} still open`}>
       <Stats>
-        <Stat label="Opened" value={count(now.total)} note={`Week before: ${count(before.total)}`} />
-        <Stat label="Critical" value={count(now.critical)} note={`Week before: ${count(before.critical)}`} />
-        <Stat label="Acknowledged" value={count(now.acknowledged)} note={`Week before: ${count(before.acknowledged)}`} />
-        <Stat
-          label="Median to acknowledge"
-          value={time(now.secondsToAcknowledge)}
-          note={`Week before: ${time(before.secondsToAcknowledge)}`}
-        />
-        <Stat label="Median to recover" value={time(now.secondsToRecover)} note={`Week before: ${time(before.secondsToRecover)}`} />
+        {TALLIES.map(([label, value]) => (
+          <Stat key={label} label={label} value={value(incidents)} note={hasWeekBefore(report) && `Week before: ${value(weekBefore)}`} />
+        ))}
       </Stats>
     </Panel>
   );
@@ -50,20 +55,20 @@ export function Noise({ noisiest }: WeeklyReport) {
 
 const queueLink = (queue: QueueRef) => (
   <Link href={queuePath(queue)} className="link wrap-anywhere">
-    {queue.name}
+    {nameInVhost(queue.name, queue.vhost)}
   </Link>
 );
 
 const lateness = ({ deadlineSeconds, latePeriods }: Wait) =>
   deadlineSeconds !== null && (
-    <StateBadge state={latePeriods > 0 ? "critical" : "ok"}>{latePeriods > 0 ? plural(latePeriods, "period") : "Never"}</StateBadge>
+    <StateBadge state={latePeriods > 0 ? "critical" : "ok"}>{latePeriods > 0 ? `In ${plural(latePeriods, "period")}` : "Never"}</StateBadge>
   );
 
 const WAIT_COLUMNS: Column<Wait>[] = [
   { header: "Queue", grows: true, cell: queueLink },
   { header: "Longest wait", numeric: true, cell: ({ longestSeconds }) => time(longestSeconds) },
   { header: "Deadline", numeric: true, cell: ({ deadlineSeconds }) => time(deadlineSeconds) },
-  { header: "Late in", from: "sm", cell: lateness },
+  { header: "Late", from: "sm", cell: lateness },
 ];
 
 export function Waits({ waits }: WeeklyReport) {

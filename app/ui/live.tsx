@@ -13,8 +13,8 @@ import { Stale } from "./state";
 
 type Params = Record<string, string | number | boolean | null | undefined>;
 
-/** What is done in Slack or by a colleague shows within 3 s. */
-const REFRESH_MS = 2500;
+/** What is done in Slack or by a colleague must show within 3 s. The rest of that is for saving it, and for the request before and after. */
+const REFRESH_MS = 2000;
 const DEADLINE_MS = 30_000;
 
 /** Leaves out what is null or undefined. */
@@ -37,17 +37,17 @@ async function call<Answer>(url: string, deadlineMs = DEADLINE_MS, init?: Reques
   throw new Refused(error ?? `The server answered ${response.status}.`);
 }
 
-interface LiveOptions {
+interface LiveOptions<Answer> {
   enabled?: boolean;
   /** False asks once. */
-  refreshMs?: number | false;
+  refreshMs?: number | false | ((latest: Answer | undefined) => number);
   deadlineMs?: number;
   /** Goes on refreshing in a hidden tab. */
   whileHidden?: boolean;
 }
 
 /** GETs `/api/v1/<path>` and keeps it fresh. The old answer stays on screen while a new one loads. */
-export function useLive<Answer>(path: string, params?: Params, options: LiveOptions = {}): UseQueryResult<Answer> {
+export function useLive<Answer>(path: string, params?: Params, options: LiveOptions<Answer> = {}): UseQueryResult<Answer> {
   const { enabled, refreshMs = REFRESH_MS, deadlineMs, whileHidden } = options;
   const url = withParams(`/api/v1/${path}`, params);
   return useQuery({
@@ -55,7 +55,7 @@ export function useLive<Answer>(path: string, params?: Params, options: LiveOpti
     queryFn: () => call<Answer>(url, deadlineMs),
     enabled,
     staleTime: REFRESH_MS,
-    refetchInterval: refreshMs,
+    refetchInterval: typeof refreshMs === "function" ? ({ state }) => refreshMs(state.data) : refreshMs,
     refetchIntervalInBackground: whileHidden,
     placeholderData: keepPreviousData,
   });

@@ -3,8 +3,10 @@ import { addTo } from "@/lib/text/grouping";
 import { FAULTS } from "./faults";
 import type { FaultCoverage, QueueCoverage } from "./result";
 
-/** One fault that goes unheard for one reason. `fix` is for the first of its queues. */
-export interface Gap extends Pick<FaultCoverage, "fault" | "title" | "outcome" | "why" | "fix"> {
+/** One fault that goes unheard for one reason. */
+export interface Gap extends Pick<FaultCoverage, "fault" | "title" | "outcome" | "why"> {
+  /** The different ones that its queues need, in their order. */
+  fixes: string[];
   /** Work would stop or be lost. */
   isSerious: boolean;
   /** Busiest first. */
@@ -28,8 +30,9 @@ function gapsOf(queues: QueueCoverage[]): Gap[] {
   for (const { cluster, vhost, name, faults } of queues.toSorted((a, b) => b.traffic.perSecond - a.traffic.perSecond))
     for (const { fault, title, outcome, why, fix } of faults.filter(({ isGap }) => isGap)) {
       const key = `${fault} ${outcome} ${why}`;
-      const gap = gaps.get(key) ?? { fault, title, outcome, why, fix, isSerious: FAULTS[fault].stopsWork, queues: [] };
+      const gap = gaps.get(key) ?? { fault, title, outcome, why, fixes: [], isSerious: FAULTS[fault].stopsWork, queues: [] };
       gaps.set(key, gap);
+      if (fix !== null && !gap.fixes.includes(fix)) gap.fixes.push(fix);
       gap.queues.push({ cluster, vhost, name });
     }
   return [...gaps.values()].sort(worstFirst);
@@ -43,3 +46,6 @@ export function gapsByTeam(queues: QueueCoverage[]): TeamGaps[] {
     .map(([team, own]) => ({ team, queueCount: own.length, gaps: gapsOf(own) }))
     .sort(({ gaps: [a] }, { gaps: [b] }) => (a && b ? worstFirst(a, b) : Number(!a) - Number(!b)));
 }
+
+/** Those of all the teams in one list, worst first. */
+export const allGaps = (teams: TeamGaps[]): Gap[] => teams.flatMap(({ gaps }) => gaps).sort(worstFirst);

@@ -6,7 +6,7 @@ import { HistoryError, type Span, lastWeek } from "@/lib/replay/span";
 import { listIncidents } from "@/lib/store/alerting/incidents";
 import type { Db } from "@/lib/store/db";
 import { queueId } from "@/lib/store/rows/ids";
-import { sampleReader } from "@/lib/store/series/read";
+import { sampleReader, watchedSince } from "@/lib/store/series/read";
 import { readClusters } from "@/lib/store/views/clusters";
 import { readQueues } from "@/lib/store/views/queues";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
@@ -25,6 +25,8 @@ export interface WeeklyReport extends Span {
   /** Those that opened in the week, and in the one before. */
   incidents: IncidentTally;
   weekBefore: IncidentTally;
+  /** The start of the history that Thump has. Of the time before it, the tallies say nothing. */
+  watchedSince: number | null;
   noisiest: NoisyRule[];
   /** Those with a deadline first, nearest to it first; then the longest. */
   waits: Wait[];
@@ -77,6 +79,7 @@ export async function weeklyReport(db: Db, { team, to }: Week): Promise<WeeklyRe
     team: team ?? null,
     incidents: tally(incidents, acknowledgedAt),
     weekBefore: tally(await openedIn(db, before, team), acknowledgedAt),
+    watchedSince: await watchedSince(db),
     noisiest: noisiest(led, acknowledgedAt),
     ...(await queuesIn(db, span, team, loaded.policy)),
   };

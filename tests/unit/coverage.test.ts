@@ -45,8 +45,11 @@ async function watching(config = CONFIG, distort?: (snapshot: Snapshot) => Snaps
 
 test("predicts who heard of each fault of a recorded drill, how loudly and how soon", async () => {
   const predictions = await predictDrill(readRecording(new URL("../drill/recorded-run.json.br", import.meta.url)));
-  expect(new Set(predictions.map(({ title }) => title)).size).toBe(5);
-  expect(predictions.filter(({ isRight }) => !isRight)).toEqual([]);
+  expect(new Set(predictions.map(({ title }) => title)).size).toBe(12);
+  expect(predictions.filter(({ predicted, real }) => predicted === null || real === null)).toEqual([]);
+  // When more traffic builds a backlog depends on what the consumers can do, which two healthy minutes show only roughly.
+  const isRoughlyRight = ({ kind, predicted, real }) => kind === "traffic-doubles" && predicted > real / 2 && predicted < 2 * real;
+  expect(predictions.filter((one) => !one.isRight && !isRoughlyRight(one))).toEqual([]);
 });
 
 test.each<[FaultId, Partial<Load>]>([
@@ -157,6 +160,17 @@ test("says that a Celery task's failure cannot be seen", async () => {
   const queues = await covered(await readPresent(site.db, await selectQueues(site.db, { queue: "orders.eu" })));
   expect(faultOf(queues, "all-fail")).toMatchObject({ outcome: "nobody", fix: expect.stringContaining("task_acks_late") });
   expect(faultOf(queues, "consumers-die").outcome).toBe("page");
+});
+
+test("a gap that several queues share has the line that mends each", async () => {
+  await using site = await watchedStore(CONFIG);
+  for (const name of ["orders.eu", "orders.us"]) site.broker.declare({ name }).set(BUSY);
+  await site.watch(120);
+  const present = await readPresent(site.db, await selectQueues(site.db, {}));
+  const [gap] = gapsByTeam(await covered(present))[0]!.gaps;
+  expect([gap!.fault, gap!.queues.length]).toEqual(["publisher-stops", 2]);
+  const mended = CONFIG + gap!.fixes.map((fix) => fix.replace("Add under queues:", " ")).join("\n");
+  expect(gapsByTeam(await covered(present, mended))[0]!.gaps).toEqual([]);
 });
 
 test("says that consumers with auto-ack can hang unseen, and plays nothing on a queue with an alert", async () => {

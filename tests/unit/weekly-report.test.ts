@@ -55,6 +55,8 @@ test("tells a team of its own week, with a change that does quiet its noisiest r
   });
   const later = await weeklyReport(site.db, { to: site.broker.now + 7 * 86_400_000 });
   expect([later.incidents.total, later.weekBefore.total]).toEqual([0, 5]);
+  expect(summarise(later, [])).toContain("the week before had 5");
+  expect(summarise(report, []), "Thump was not watching then").not.toContain("week before");
 
   await using quieter = await playWeek(CONFIG + report.noisiest[0]!.change!.yaml.replace("queues:\n", ""));
   expect((await weeklyReport(quieter.db, { to: quieter.broker.now })).incidents.total).toBe(1);

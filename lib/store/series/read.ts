@@ -105,3 +105,8 @@ export async function sampleReader(db: Db, cluster: string, from: number, to: nu
     },
   };
 }
+
+/** When the earliest poll was of which anything is kept. */
+export async function watchedSince(db: Db): Promise<number | null> {
+  return (await db.selectFrom("watches").select("from_at").orderBy("from_at").limit(1).executeTakeFirst())?.from_at ?? null;
+}

@@ -3,6 +3,7 @@ import { type TeamGaps, gapsByTeam } from "@/lib/coverage/gaps";
 import { MOST_SURVEYED, selectQueues } from "@/lib/coverage/selection";
 import type { Db } from "@/lib/store/db";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
+import { nameInVhost } from "@/lib/text/names";
 import { analysisThread } from "@/app/api/analysis-thread";
 
 export interface Survey {
@@ -32,14 +33,20 @@ const shared = globalThis as { thumpSurveys?: Map<string | undefined, Kept> };
 /** Starts one if there is none, or if the last is old or was of another config. */
 export async function surveyOf(db: Db, team: string | undefined): Promise<Survey> {
   const surveys = (shared.thumpSurveys ??= new Map<string | undefined, Kept>());
-  const [configHash, queues] = [(await readLoadedConfig(db))?.hash, await selectQueues(db, { team })];
+  const configHash = (await readLoadedConfig(db))?.hash;
   const last = surveys.get(team);
   if (last?.failure) {
     surveys.delete(team);
     throw last.failure;
   }
-  const isCurrent = last && last.configHash === configHash && last.survey.total > 0 && Date.now() - last.survey.at < KEEP_MS;
-  if (last && (isCurrent || !last.survey.teams)) return last.survey;
+  const standing = (): Survey | undefined => {
+    const { survey, configHash: playedUnder } = surveys.get(team) ?? {};
+    return survey && (!survey.teams || (playedUnder === configHash && Date.now() - survey.at < KEEP_MS)) ? survey : undefined;
+  };
+  const queues = standing() ? [] : await selectQueues(db, { team });
+  // Another request may have begun one meanwhile.
+  const begun = standing();
+  if (begun) return begun;
 
   const chosen = queues.slice(0, MOST_SURVEYED);
   const survey: Survey = {
@@ -56,7 +63,7 @@ export async function surveyOf(db: Db, team: string | undefined): Promise<Survey
   analysisThread()
     .ask("coverage", chosen, (done) => (survey.done = done))
     .then((covered) => {
-      survey.notPlayed = covered.filter(({ notPlayed }) => notPlayed).map(({ name }) => name);
+      survey.notPlayed = covered.filter(({ notPlayed }) => notPlayed).map(({ name, vhost }) => nameInVhost(name, vhost));
       survey.teams = gapsByTeam(covered);
     })
     .catch((failure: unknown) => (kept.failure = failure));
