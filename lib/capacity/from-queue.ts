@@ -26,6 +26,9 @@ export interface Filled {
 
 export type Filling = Partial<Record<FieldName, Filled>>;
 
+/** Whether a consumer is busy shows only at polls, and this much is a few dozen of them. */
+const LEAST_BUSY_SECONDS = 120;
+
 /** As a user would type it, with no more digits than a measurement has. */
 function written(unit: Unit, value: number): string {
   const round = (figure: number): number => Number(figure.toPrecision(3));
@@ -59,9 +62,19 @@ function backlogOf(view: Measurements["view"], typed: Texts): Filled | undefined
   return measured("count", view.ready + buffered, buffered > 0 ? note : undefined);
 }
 
+/** With no backlog to show the pace, it follows from how often the consumers were seen busy. */
+function usualWorkOf({ baselines }: Measurements["view"], typed: Texts): Filled | undefined {
+  const work = baselines?.find(({ quantity }) => quantity === "work");
+  if (!work || work.usual * work.weight < LEAST_BUSY_SECONDS) return undefined;
+  const note = "From how often its consumers were seen busy. A backlog would show it more exactly.";
+  return { text: written("duration", work.usual * parallelOf(typed)), origin: "estimated", note };
+}
+
 /** The broker sees neither the round trip nor the workers inside a consumer, so the estimate follows what was typed for them. */
 function workOf({ view, roundTripSeconds }: Measurements, typed: Texts): Filled {
   const each = paceOf(view, typed);
+  const usual = each ? undefined : usualWorkOf(view, typed);
+  if (usual) return usual;
   if (!each && !view.consumers) return missing("It cannot be measured with no consumers. Type the handler's time for one message.");
   if (!each) return missing("It can be measured only while work waits. Time in the prefetch buffer is not work.");
   const seconds = workBehindPace(each, prefetchOf(view), {

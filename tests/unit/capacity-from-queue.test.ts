@@ -26,6 +26,14 @@ test("with nothing waiting there is no work time, and it says why", () => {
   expect(CALCULATORS.scaling.run(textsOf(filling, {})).problems).toEqual({ work: "is needed" });
 });
 
+test("consumers that have often been seen busy give a work time with no backlog", () => {
+  const { view, ...rest } = watched({ ...OVERLOADED, publishPerSecond: 10 });
+  const baselines = [{ quantity: "work", usual: 0.025, weight: 10_000, limit: null, ceiling: null, outliers: 0 }];
+  const filling = fillFromQueue({ ...rest, view: { ...view, baselines } }, { parallel: "4" });
+  expect(filling.work).toMatchObject({ text: "100ms", origin: "estimated" });
+  expect(CALCULATORS.scaling.run(textsOf(filling, { parallel: "4" })).problems).toBeUndefined();
+});
+
 test.each<Texts>([{}, { rtt: "15ms" }, { parallel: "8" }])("typing %o changes the estimate and keeps the measured pace", (typed) => {
   const measurements = watched({ ...OVERLOADED, prefetch: 1 });
   const { capacityPerSecond } = CALCULATORS.scaling.run(textsOf(fillFromQueue(measurements, typed), typed)).result!.figures;
