@@ -15,7 +15,6 @@ const SilenceDialog = dynamic(async () => (await import("./dialogs")).SilenceDia
 /** Acknowledging takes one click once Thump knows the user's name. */
 export function IncidentActions({ incident, primary }: { incident: IncidentItem; primary?: boolean }) {
   const [dialog, setDialog] = useState<"acknowledge" | "note" | "silence" | "expected" | null>(null);
-  const [ending, setEnding] = useState(false);
   const { author } = useAuthor();
   const acknowledge = useSend<object>("POST", "acknowledgements");
   const runbook = incident.alerts.find((alert) => alert.runbook)?.runbook;
@@ -40,9 +39,11 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
           <BellOff /> Silence
         </Button>
       )}
-      <Button disabled={ending} onClick={() => setDialog("expected")}>
-        <CalendarCheck /> {ending ? "Ends at the next poll" : "Expected"}
-      </Button>
+      {!incident.expectedBy && (
+        <Button onClick={() => setDialog("expected")}>
+          <CalendarCheck /> Expected
+        </Button>
+      )}
       {runbook && (
         <LinkButton href={runbook}>
           Runbook <ExternalLink />
@@ -54,7 +55,7 @@ export function IncidentActions({ incident, primary }: { incident: IncidentItem;
         </p>
       )}
       {dialog === "acknowledge" && <AcknowledgeDialog incident={incident} onClose={close} />}
-      {dialog === "expected" && <ExpectedDialog incident={incident} onSent={() => setEnding(true)} onClose={close} />}
+      {dialog === "expected" && <ExpectedDialog incident={incident} onClose={close} />}
       {dialog === "note" && <NoteDialog incident={incident} onClose={close} />}
       {dialog === "silence" && <SilenceDialog incident={incident} onClose={close} />}
     </>

@@ -20,11 +20,11 @@ export function AcknowledgeDialog({ incident, onClose }: Props) {
   );
 }
 
-export function ExpectedDialog({ incident, onSent, onClose }: Props & { onSent(): void }) {
+export function ExpectedDialog({ incident, onClose }: Props) {
   return (
-    <SignedDialog title="End as expected" path={`incidents/${incident.id}/expected`} onSent={onSent} onClose={onClose}>
-      This ends the incident and teaches Thump that the like is normal here: a backlog or an outage at this time of day, and a long job, a
-      slow start or a share of failures at any time. Something much worse still alerts.
+    <SignedDialog title="End as expected" path={`incidents/${incident.id}/expected`} onClose={onClose}>
+      This ends the incident and teaches Thump that this is normal here: a backlog or an outage at this time of day, and a long job, a slow
+      start or a share of failures at any time. Something much worse still alerts.
     </SignedDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { BellOff, TrendingDown, UserCheck } from "lucide-react";
+import { BellOff, CalendarCheck, TrendingDown, UserCheck } from "lucide-react";
 import type { IncidentItem } from "@/app/api/v1/incidents/item";
 import { Tag } from "@/app/ui/frame";
 import type { State } from "@/app/ui/state";
@@ -9,7 +9,8 @@ export const stateOf = ({ ended, severity }: Pick<IncidentItem, "ended" | "sever
 const QUIET = { "already-so": "Already so when Thump connected", observation: "Under observation: nobody is notified" };
 
 /** Who is on an open incident, and why it may be paging nobody. */
-export function StatusBadges({ incident: { story, acknowledgement, silenced, quiet, ended, alerts } }: { incident: IncidentItem }) {
+export function StatusBadges({ incident }: { incident: IncidentItem }) {
+  const { story, acknowledgement, silenced, expectedBy, quiet, ended, alerts } = incident;
   if (ended) return null;
   return (
     <>
@@ -26,6 +27,11 @@ export function StatusBadges({ incident: { story, acknowledgement, silenced, qui
       {silenced && (
         <Tag>
           <BellOff className="inline size-3" /> Silenced
+        </Tag>
+      )}
+      {expectedBy && (
+        <Tag>
+          <CalendarCheck className="inline size-3" /> Marked as expected by {expectedBy}
         </Tag>
       )}
       {alerts.some((alert) => alert.flapping && !alert.ended) && <Tag>Flapping</Tag>}

@@ -12,25 +12,20 @@ interface Props {
   title: string;
   path: string;
   body?: object;
-  onSent?(): void;
   onClose(): void;
   /** What will happen. */
   children: ReactNode;
 }
 
 /** Asks for a name and a note, and posts them to `path`. */
-export function SignedDialog({ title, path, body, onSent, onClose, children }: Props) {
+export function SignedDialog({ title, path, body, onClose, children }: Props) {
   const send = useSend<object>("POST", path);
   const { remember } = useAuthor();
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     remember(form);
-    const onSuccess = () => {
-      onSent?.();
-      onClose();
-    };
-    send.mutate({ ...body, author: form.get("author"), note: form.get("note") || undefined }, { onSuccess });
+    send.mutate({ ...body, author: form.get("author"), note: form.get("note") || undefined }, { onSuccess: onClose });
   }
   return (
     <Dialog title={title} onClose={onClose}>

@@ -38,6 +38,18 @@ export type Signature = Pick<GivenFeedback, "author" | "note" | "at">;
 export const readExpectations = (db: Db, incident: string): Promise<Signature[]> =>
   db.selectFrom("feedback").select(["author", "note", "at"]).where("incident_id", "=", incident).orderBy("position").execute();
 
+/** Who said so of each incident that the worker has yet to end, by its id. */
+export async function pendingExpectations(db: Db): Promise<Map<string, string>> {
+  const rows = await db
+    .selectFrom("feedback")
+    .innerJoin("incidents", "incidents.id", "incident_id")
+    .select(["incidents.id", "author"])
+    .where("ended_at", "is", null)
+    .orderBy("position", "desc")
+    .execute();
+  return new Map(rows.map(({ id, author }) => [id, author]));
+}
+
 /** Who last reset a queue's baselines. */
 export async function lastReset(db: Db, { cluster, vhost, name }: QueueRef): Promise<Signature | null> {
   const subject: Feedback["subject"] = { kind: "queue", vhost, name };

@@ -2,6 +2,7 @@ import { type Acknowledgement, silencedNow, silencesIn, stillHolds } from "@/lib
 import type { Alert, Incident } from "@/lib/engine/incidents/incident";
 import { type Story, storyOf } from "@/lib/engine/incidents/story";
 import { openAcknowledgements } from "@/lib/store/alerting/acknowledgements";
+import { pendingExpectations } from "@/lib/store/alerting/feedback";
 import type { Db } from "@/lib/store/database";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { currentSilences } from "@/lib/store/alerting/silences";
@@ -14,6 +15,8 @@ export interface IncidentItem extends Incident {
   acknowledgement: Acknowledgement | null;
   /** Whether silences or maintenance windows cover every alert that is firing. */
   silenced: boolean;
+  /** Who has said that it is expected. The worker ends it at its next poll. */
+  expectedBy: string | null;
   story: Story;
 }
 
@@ -31,6 +34,7 @@ export async function itemsOf(
 ): Promise<IncidentItem[]> {
   const now = Date.now();
   const acknowledgements = await openAcknowledgements(db);
+  const expectations = await pendingExpectations(db);
   const quiet = silencedNow(await currentSilences(db, now), (await readLoadedConfig(db))?.policy.maintenance ?? [], now);
   return incidents.map((incident) => {
     const [lead, ...rest] = incident.alerts;
@@ -40,6 +44,7 @@ export async function itemsOf(
       alertCount: incident.alerts.length,
       story: storyOf(incident),
       acknowledgement: acknowledgements.findLast((given) => given.incident === incident.id && stillHolds(given, incident)) ?? null,
+      expectedBy: expectations.get(incident.id) ?? null,
       silenced: !incident.ended && incident.alerts.filter(({ ended }) => !ended).every(silencesIn(incident, quiet)),
     };
   });
