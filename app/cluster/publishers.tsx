@@ -25,6 +25,7 @@ const COLUMNS: Column<PublisherView>[] = [
   { header: "Publishes", numeric: true, cell: ({ publishPerSecond }) => <Figure value={publishPerSecond} word={rate} /> },
   {
     header: "Unconfirmed",
+    from: "sm",
     numeric: true,
     cell: ({ confirms, unconfirmed }) =>
       confirms === false ? <span className="text-muted">no confirms</span> : <Figure value={unconfirmed} />,

@@ -11,8 +11,16 @@ import { IncidentActions } from "./actions";
 import { DiagnosisRows } from "./diagnosis";
 import { StatusBadges } from "./status-badges";
 
-/** An open incident with its diagnosis. On a queue's page it stands out, and names that queue's other alerts. */
-export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; onPageOf?: QueueRef }) {
+interface Props {
+  incident: IncidentItem;
+  /** On a queue's page it names that queue's other alerts. */
+  onPageOf?: QueueRef;
+  /** It stands by itself, and not in a panel's list. */
+  framed?: boolean;
+}
+
+/** An open incident with its diagnosis. */
+export function IncidentCard({ incident, onPageOf, framed = Boolean(onPageOf) }: Props) {
   const { clusters } = useStatus();
   const {
     id,
@@ -26,7 +34,7 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
   const about = [STATES[severity].label, clusters.length > 1 && cluster, lead.team, alertCount > 1 && plural(alertCount, "alert")];
   return (
     <article
-      className={`grid gap-x-6 gap-y-2 px-4 py-3 md:grid-cols-[1fr_auto] ${onPageOf ? `rounded-lg border ${STATES[severity].tint}` : ""}`}
+      className={`grid gap-x-6 gap-y-2 px-4 py-3 xl:grid-cols-[1fr_auto] ${framed ? `rounded-lg border ${STATES[severity].tint}` : ""}`}
     >
       <header className="flex min-w-0 flex-wrap items-center gap-x-2.5 gap-y-0.5">
         <h2 className="min-w-0 text-base font-semibold tracking-tight wrap-anywhere">
@@ -40,12 +48,12 @@ export function IncidentCard({ incident, onPageOf }: { incident: IncidentItem; o
         </p>
         <StatusBadges incident={incident} />
       </header>
-      <div className="min-w-0 md:col-start-1 md:pl-6">
+      <div className="min-w-0 md:pl-6 xl:col-span-2">
         <DiagnosisRows incident={incident} />
         {own.length > 0 && <p className="mt-1 text-muted wrap-anywhere">Also: {list(own.map(({ diagnosis }) => diagnosis.title))}.</p>}
       </div>
-      <div className="flex flex-wrap items-start gap-2 md:col-start-2 md:row-span-2 md:row-start-1">
-        <IncidentActions incident={incident} primary={Boolean(onPageOf)} />
+      <div className="flex flex-wrap items-start gap-2 max-sm:grid max-sm:grid-cols-2 md:max-xl:pl-6 xl:col-start-2 xl:row-start-1">
+        <IncidentActions incident={incident} primary={framed} />
       </div>
     </article>
   );

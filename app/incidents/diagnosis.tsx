@@ -20,7 +20,7 @@ export function DiagnosisRows({ incident: { story, ended, alerts } }: { incident
   const { unknownBecause } = alerts[0];
   return (
     <dl className="flex flex-col gap-1.5 sm:gap-1">
-      {recovering && <Row label="Now" text={backlog?.summary ?? "The cause is gone. It ends once that has lasted."} strong />}
+      {recovering && <Row label="Now" text={backlog?.summary ?? "The cause is gone. The incident ends if it stays away."} strong />}
       <Row label={ended || recovering ? "At worst" : "Why"} text={diagnosis.summary} />
       {present?.timeLeft && <Row label="Time left" text={present.timeLeft} strong />}
       {present && <Row label="Do next" text={present.nextStep} />}

@@ -15,15 +15,18 @@ const COLUMNS: Column<BaselineWords>[] = [
   {
     header: "What",
     grows: true,
-    cell: ({ label, from }) => (
+    cell: ({ label, from, limit, ceiling }) => (
       <span className="block whitespace-normal">
         <span className="font-medium">{label}</span> <span className="text-muted">from {from}</span>
+        <span className="block text-xs text-soft @xl:hidden">
+          {[limit && `limit ${limit}`, ceiling && `ceiling ${ceiling}`].filter(Boolean).join(" · ")}
+        </span>
       </span>
     ),
   },
   { header: "Usual", numeric: true, cell: ({ usual }) => usual },
-  { header: "Limit", numeric: true, cell: ({ limit }) => limit },
-  { header: "Ceiling", numeric: true, cell: ({ ceiling }) => ceiling },
+  { header: "Limit", numeric: true, from: "sm", cell: ({ limit }) => limit },
+  { header: "Ceiling", numeric: true, from: "sm", cell: ({ ceiling }) => ceiling },
 ];
 
 export function Baselines({ detail: { view, lastReset } }: { detail: QueueDetail }) {

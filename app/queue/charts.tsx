@@ -106,12 +106,14 @@ export function QueueCharts({ queue, detail, initial }: Props) {
             <span className="pointer-coarse:hidden">Drag across a chart to zoom</span>
           )}
         </p>
-        <Button disabled={!history} onClick={() => history && zoomOut(history)}>
-          <ZoomOut /> Zoom out
-        </Button>
-        <LinkButton download href={withParams("/api/v1/queue/series", { ...params, format: "csv", points: CSV_POINTS })}>
-          <Download /> CSV
-        </LinkButton>
+        <div className="flex gap-2">
+          <Button disabled={!history} onClick={() => history && zoomOut(history)}>
+            <ZoomOut /> Zoom out
+          </Button>
+          <LinkButton download href={withParams("/api/v1/queue/series", { ...params, format: "csv", points: CSV_POINTS })}>
+            <Download /> CSV
+          </LinkButton>
+        </div>
       </div>
       <Loaded query={query}>{() => charts && <Grid charts={charts} onZoom={zoom} />}</Loaded>
       <Panel title="Where messages went" note="In the range above">

@@ -43,7 +43,7 @@ function Details({ service }: { service: ServiceDetail }) {
   const past = incidents.items.filter(({ ended }) => ended);
   return (
     <>
-      {incidents.items.map((incident) => !incident.ended && <IncidentCard key={incident.id} incident={incident} />)}
+      {incidents.items.map((incident) => !incident.ended && <IncidentCard key={incident.id} incident={incident} framed />)}
       <Panel title="Pace">
         <Stats>
           <Stat label="Consumes" value={known(service.outPerSecond, rate)} note={queues.length > 0 && "all that leaves its queues"} />

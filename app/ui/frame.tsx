@@ -64,7 +64,7 @@ export function Stat({ label, value, note }: { label: ReactNode; value: ReactNod
   return (
     <div className="min-w-0">
       <dt className="text-xs text-muted">{label}</dt>
-      <dd className="mt-0.5 text-lg font-semibold tracking-tight tabular-nums">{value}</dd>
+      <dd className="mt-0.5 text-lg font-semibold tracking-tight tabular-nums wrap-anywhere">{value}</dd>
       {note && <dd className="text-xs text-muted">{note}</dd>}
     </div>
   );

@@ -30,7 +30,7 @@ function Evidence({ queue, detail: { alerts, ended } }: { queue: QueueRef; detai
 }
 
 function Lead({ detail }: { detail: IncidentDetail }) {
-  const { ended, severity, cluster, openedAt } = detail;
+  const { ended, severity, cluster, openedAt, alerts } = detail;
   return (
     <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
       <p>
@@ -43,7 +43,7 @@ function Lead({ detail }: { detail: IncidentDetail }) {
             {STATES[severity].label} · opened <Ago at={openedAt} />
           </>
         )}{" "}
-        · {cluster}
+        · {[cluster, alerts[0].team].filter(Boolean).join(" · ")}
       </p>
       <StatusBadges incident={detail} />
     </div>
@@ -74,11 +74,11 @@ function Details({ detail }: { detail: IncidentDetail }) {
           ))}
         </dl>
       </section>
-      {queue && <Evidence queue={queue} detail={detail} />}
       <div className="grid items-start gap-4 lg:grid-cols-2">
         <Timeline timeline={detail.timeline} />
         <Alerts incident={detail} />
       </div>
+      {queue && <Evidence queue={queue} detail={detail} />}
       <details className="rounded-lg border bg-surface">
         <summary className="px-4 py-3 font-semibold">Markdown for the postmortem</summary>
         <div className="px-4 pb-4">
