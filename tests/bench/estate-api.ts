@@ -11,18 +11,18 @@ export async function startEstateApi(size: number) {
   const broker = new SimulatedBroker({ cluster: "rabbitmq", startAt: Date.now() });
   const busy = Math.min(size, MOST_BUSY);
   const answer = simulatedApi(broker, size - busy);
-  for (let index = 0; index < busy; index++) {
+  const busyQueues = Array.from({ length: busy }, (_, index) =>
     broker
       .declare({ name: `service-${index}.work` })
-      .set({ publishPerSecond: 20, consumers: 1, perConsumerPerSecond: index % 10 ? 40 : 10 });
-  }
+      .set({ publishPerSecond: 20, consumers: 1, perConsumerPerSecond: index % 10 ? 40 : 10 }),
+  );
   const server = await startReceiver(({ url }) => {
     const seconds = Math.floor((Date.now() - broker.now) / 1000);
     if (seconds > 0) broker.advance(seconds);
     server.requests.length = 0;
     return answer(url);
   });
-  return { url: server.url, stop: server.stop, troubledQueue: "service-0.work" };
+  return { url: server.url, stop: server.stop, busyQueues, troubledQueue: "service-0.work" };
 }
 
 /** Waits until the Thump at `url` has opened an incident on one of the queues that fall behind. */
@@ -34,4 +34,9 @@ export async function firstIncident(url: string): Promise<{ id: string; cluster:
     await sleep(1000);
   }
   throw new Error("No queue's incident opened.");
+}
+
+export async function worstService(url: string): Promise<{ cluster: string; name: string }> {
+  const { items } = await (await fetch(`${url}/api/v1/services?limit=1`)).json();
+  return { cluster: items[0].cluster, name: items[0].name };
 }

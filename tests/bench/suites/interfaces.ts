@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readHistory } from "@/lib/store/history/read";
 import { usedBytes } from "@/lib/store/maintenance/size";
 import { amount, count, size } from "@/lib/text/quantities";
-import { firstIncident, startEstateApi } from "@/tests/bench/estate-api";
+import { firstIncident, startEstateApi, worstService } from "@/tests/bench/estate-api";
 import { fillOldCharts } from "@/tests/bench/old-charts";
 import { quantile } from "@/tests/bench/quantile";
 import { startReceiver } from "@/tests/support/receiver";
@@ -11,9 +11,11 @@ import { temporaryStore } from "@/tests/support/store";
 import { type Thump, startThump } from "@/tests/support/thump";
 
 const SIZES = [10, 10_000];
-const CALLS = { most: 60, forMs: 6000 };
-const DASHBOARDS = { open: 50, refreshMs: 2500, seconds: 60, routes: ["status", "queues?limit=50", "incidents"] };
+const CALLS = { most: 60, forMs: 3000 };
+const DASHBOARDS = { open: 50, refreshMs: 2000, seconds: 60, routes: ["status", "queues?limit=50", "incidents"] };
 const CLUSTER = "rabbitmq";
+/** Coverage plays nothing on a queue that has an alert. */
+const HEALTHY_QUEUE = "service-1.work";
 
 async function callMs(url: string, body?: object) {
   const start = performance.now();
@@ -34,7 +36,9 @@ async function timeRoutes({ url }: Thump, name: string, incident: string) {
   const routes: [string, object?][] = [
     ...["/healthz", "/readyz", "/metrics", "status", "cluster", "incidents", `incidents/${incident}`, "silences", "audit", "queues/facets"],
     ...["queues?limit=50", "queues?limit=50&sort=name&offset=5000", "queues?limit=50&search=tenant+12", "export?since=5m"],
-    ...["queue", "queue/flow", "capacity", "what-if"].map((route) => `${route}?${queue}`),
+    ...["queue", "queue/flow", "queue/messages", "capacity", "what-if", "map"].map((route) => `${route}?${queue}`),
+    ...["incidents/facets", "changes", "services?limit=50", `service?${new URLSearchParams(await worstService(url))}`, "report"],
+    `queue/coverage?${new URLSearchParams({ cluster: CLUSTER, vhost: "/", name: HEALTHY_QUEUE })}`,
     ...["5m", "1h", "1d", "36h", "7d", "90d"].map((range) => `queue/series?range=${range}&points=600&${queue}`),
   ].map((route) => [route]);
   routes.push(["silences/preview?queue=service-*"], ["silences", silence], ["acknowledgements", { incident, author: "bench" }]);
@@ -44,7 +48,7 @@ async function timeRoutes({ url }: Thump, name: string, incident: string) {
     await call();
     const times = [];
     for (const until = Date.now() + CALLS.forMs; times.length < CALLS.most && Date.now() < until;) times.push(await call());
-    rows[`${body ? "POST " : ""}${route.replace(new RegExp(`.${queue}`), "").replace(incident, "ID")}`] = spread(times);
+    rows[`${body ? "POST " : ""}${route.replace(/.cluster=.*/, "").replace(incident, "ID")}`] = spread(times);
   }
   return rows;
 }
@@ -52,7 +56,13 @@ async function timeRoutes({ url }: Thump, name: string, incident: string) {
 async function timeCommands(thump: Thump, name: string) {
   const commands = ["status", `explain ${name}`, "init", "check", "check --live", "audit", "silence", "notify-test", "replay"];
   const rows = {};
-  for (const command of [...commands, "export history.gz", "backup copy.db", "calc scaling --rate 60 --work 25ms"]) {
+  for (const command of [
+    ...commands,
+    `coverage ${HEALTHY_QUEUE}`,
+    "export history.gz",
+    "backup copy.db",
+    "calc scaling --rate 60 --work 25ms",
+  ]) {
     const startedAt = performance.now();
     const { exitCode, stderr } = await thump.command(...command.split(" "));
     if (exitCode > 1) throw new Error(`thump ${command}: ${stderr}`);

@@ -1,9 +1,9 @@
 /** How soon each page shows its data in Chromium, and how much script it loads. The real worker fills the store from a stand-in API. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Page } from "playwright-core";
-import { incidentPath, queuePath } from "@/lib/text/links";
+import { incidentPath, queuePath, servicePath } from "@/lib/text/links";
 import { count } from "@/lib/text/quantities";
-import { firstIncident, startEstateApi } from "@/tests/bench/estate-api";
+import { firstIncident, startEstateApi, worstService } from "@/tests/bench/estate-api";
 import { quantile } from "@/tests/bench/quantile";
 import { type TestBrowser, startBrowser } from "@/tests/support/browser";
 import { startThump } from "@/tests/support/thump";
@@ -43,6 +43,7 @@ async function measure(size: number, browser: TestBrowser, pages: Record<string,
   try {
     const { id, cluster } = await firstIncident(thump.url);
     const queue = { cluster, vhost: "/", name: estate.troubledQueue };
+    const service = await worstService(thump.url);
     const search = new URLSearchParams(queue);
     const visits: [name: string, path: string, parts: string[]][] = [
       ["overview", "/", ["article", "tbody tr"]],
@@ -51,6 +52,11 @@ async function measure(size: number, browser: TestBrowser, pages: Record<string,
       ["a queue", queuePath(queue), ["canvas", "tbody tr"]],
       ["incidents", "/incidents", ["tbody tr"]],
       ["an incident", incidentPath(id), ["canvas", "ol li"]],
+      ["services", "/services", ["tbody tr"]],
+      ["a service", servicePath(service), ["tbody tr"]],
+      ["map", "/map", ["[aria-label=Map] a"]],
+      ["coverage", "/coverage", ["section li"]],
+      ["weekly report", "/reports", ["dl"]],
       ["cluster", "/cluster", ["li"]],
       ["silences", "/silences", ["section"]],
       ["new silence", "/silences/new?queue=service-*", ["[aria-label=Preview] p.font-medium"]],
@@ -68,7 +74,7 @@ async function measure(size: number, browser: TestBrowser, pages: Record<string,
       pages[name] = {
         script: `${count(loads[0]!.bytes / 1000)} kB`,
         ...pages[name],
-        [`${count(size)} queues`]: `${count(median)} ms`,
+        [`${count(size)} queues`]: `${count(median)} ms (${count(loads[0]!.ms)})`,
       };
     }
   } finally {
@@ -85,7 +91,7 @@ export async function run() {
     await browser.stop();
   }
   console.log(
-    `Until the data is on screen, from an empty cache; median of ${LOADS}. Targets: 1 s, and 200 kB of compressed script for the overview.`,
+    `Until the data is on screen, from an empty cache; median of ${LOADS} (and the first). Targets: 1 s, and 200 kB of compressed script for the overview.`,
   );
   console.table(pages);
 }
