@@ -4,7 +4,7 @@ import { type Db, readTogether } from "@/lib/store/db";
 import { queueId } from "@/lib/store/rows/ids";
 import { type IncidentSpan, incidentSpansOf } from "@/lib/store/alerting/incidents";
 import { type Watch, sampleReader } from "@/lib/store/series/read";
-import { SIGNALS, type Samples } from "@/lib/store/series/samples";
+import type { SomeSamples } from "@/lib/store/series/samples";
 import type { Group } from "./groups";
 
 /** What the last week says of a group of queues. */
@@ -21,8 +21,7 @@ interface Stretch extends Span {
   troubled: boolean;
 }
 
-function stretchesOf({ seconds, columns }: Samples, troubles: IncidentSpan[], week: Span): Stretch[] {
-  const ages = columns[SIGNALS.indexOf("ageSeconds")] ?? [];
+function stretchesOf({ seconds, ageSeconds: ages }: SomeSamples<"ageSeconds">, troubles: IncidentSpan[], week: Span): Stretch[] {
   const stretches = seconds.map((second, index): Stretch => {
     const [from, to] = [Math.max(week.from, second * 1000), Math.min(week.to, (seconds[index + 1] ?? Infinity) * 1000)];
     const troubled = troubles.some(({ opened_at, ended_at }) => to >= opened_at && from <= (ended_at ?? week.to));
@@ -58,10 +57,15 @@ function pastIn(stretches: Stretch[], watches: Watch[]): Past {
   return past;
 }
 
-async function pastReader(db: Db, cluster: string, week: Span): Promise<(id: number) => Promise<Past>> {
+type PastReader = (views: QueueView[]) => AsyncGenerator<Past>;
+
+async function pastReader(db: Db, cluster: string, week: Span): Promise<PastReader> {
   const { watches, samplesOf } = await sampleReader(db, cluster, week.from, week.to);
   const troubles = await incidentSpansOf(db, { cluster, ...week });
-  return async (id) => pastIn(stretchesOf(await samplesOf(id), troubles.get(id) ?? [], week), watches);
+  return async function* (views) {
+    for await (const [view, samples] of samplesOf(views, ["ageSeconds"]))
+      yield pastIn(stretchesOf(samples, troubles.get(queueId(view)) ?? [], week), watches);
+  };
 }
 
 const hadMessages = ({ queue, ready }: QueueView): boolean => queue.counters.publish !== null || Boolean(ready);
@@ -70,18 +74,16 @@ const hadMessages = ({ queue, ready }: QueueView): boolean => queue.counters.pub
 export function pastsOf(db: Db, groups: Group[]): Promise<Map<Group, Past>> {
   return readTogether(db, async (trx) => {
     const pasts = new Map<Group, Past>();
-    const readers = new Map<string, (id: number) => Promise<Past>>();
-    for (const group of groups) {
-      for (const view of group.queues.filter(hadMessages)) {
-        const read = readers.get(view.cluster) ?? (await pastReader(trx, view.cluster, lastWeek()));
-        readers.set(view.cluster, read);
-        const one = await read(queueId(view));
-        const all = pasts.get(group) ?? one;
-        pasts.set(group, {
-          seconds: Math.min(all.seconds, one.seconds),
-          longestWaitSeconds: Math.max(all.longestWaitSeconds, one.longestWaitSeconds),
-        });
-      }
+    for (const cluster of new Set(groups.flatMap(({ queues }) => queues.map((view) => view.cluster)))) {
+      const read = await pastReader(trx, cluster, lastWeek());
+      for (const group of groups)
+        for await (const one of read(group.queues.filter((view) => view.cluster === cluster && hadMessages(view)))) {
+          const all = pasts.get(group) ?? one;
+          pasts.set(group, {
+            seconds: Math.min(all.seconds, one.seconds),
+            longestWaitSeconds: Math.max(all.longestWaitSeconds, one.longestWaitSeconds),
+          });
+        }
     }
     return pasts;
   });

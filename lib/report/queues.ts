@@ -5,7 +5,7 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 import type { Span } from "@/lib/replay/span";
 import type { QueueRef } from "@/lib/store/rows/ids";
 import { COARSE_SECONDS } from "@/lib/store/series/peaks";
-import { SIGNALS, type Samples } from "@/lib/store/series/samples";
+import type { SomeSamples } from "@/lib/store/series/samples";
 import { count, duration, rate } from "@/lib/text/quantities";
 import { quantile } from "./incidents";
 
@@ -25,16 +25,20 @@ export interface Headroom extends QueueRef {
   text: string;
 }
 
+export const REPORTED_SIGNALS = ["ready", "inPerSecond", "ageSeconds"] as const;
+type Reported = (typeof REPORTED_SIGNALS)[number];
+type Samples = SomeSamples<Reported>;
+
 /** From here on a queue is listed as short of headroom. */
 const TIGHT_SHARE = 0.7;
 /** Arrivals are taken at this quantile of their peaks, so that one burst does not count. */
 const BUSY_QUANTILE = 0.95;
 
 /** A signal's highest value in each five minutes of the span that has a sample. */
-function peaks({ seconds, columns }: Samples, signal: (typeof SIGNALS)[number], { from, to }: Span): number[] {
+function peaks(samples: Samples, signal: Reported, { from, to }: Span): number[] {
   const byPeriod = new Map<number, number>();
-  columns[SIGNALS.indexOf(signal)]?.forEach((value, index) => {
-    const second = seconds[index] ?? 0;
+  samples[signal].forEach((value, index) => {
+    const second = samples.seconds[index] ?? 0;
     const period = Math.floor(second / COARSE_SECONDS);
     if (value !== null && second * 1000 >= from && second * 1000 <= to) byPeriod.set(period, Math.max(value, byPeriod.get(period) ?? 0));
   });
@@ -53,6 +57,7 @@ export function headroomOf(view: QueueView, samples: Samples, span: Span): Headr
   const { cluster, vhost, name, queue, consumers, perConsumerPerSecond } = view;
   const { maxLength, ttlSeconds } = queue.settings;
   const capacity = (perConsumerPerSecond ?? 0) * (consumers ?? 0);
+  if (!capacity && !maxLength && !ttlSeconds) return [];
   const arrivals = quantile(peaks(samples, "inPerSecond", span), BUSY_QUANTILE) ?? 0;
   const [ready = 0, age = 0] = (["ready", "ageSeconds"] as const).map((signal) => Math.max(0, ...peaks(samples, signal, span)));
   const limits = [

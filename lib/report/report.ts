@@ -1,17 +1,15 @@
 /** A team's week, from the store. */
-import { setImmediate } from "node:timers/promises";
 import type { Policy } from "@/lib/config/policy";
 import type { Incident } from "@/lib/engine/incidents/incident";
 import { HistoryError, type Span, lastWeek } from "@/lib/replay/span";
 import { listIncidents } from "@/lib/store/alerting/incidents";
 import type { Db } from "@/lib/store/db";
-import { queueId } from "@/lib/store/rows/ids";
 import { sampleReader, watchedSince } from "@/lib/store/series/read";
 import { readClusters } from "@/lib/store/views/clusters";
 import { readQueues } from "@/lib/store/views/queues";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { type IncidentTally, type NoisyRule, noisiest, tally } from "./incidents";
-import { type Headroom, type Wait, headroomOf, waitOf } from "./queues";
+import { type Headroom, REPORTED_SIGNALS, type Wait, headroomOf, waitOf } from "./queues";
 
 export interface Week {
   /** Left out, every team's together. */
@@ -52,13 +50,12 @@ async function queuesIn(db: Db, span: Span, team: string | undefined, policy: Po
   const [waits, headroom]: [Wait[], Headroom[]] = [[], []];
   for (const { view: cluster } of await readClusters(db)) {
     const { samplesOf } = await sampleReader(db, cluster.name, span.from, span.to);
-    for (const view of await readQueues(db, cluster.name)) {
-      if ((view.role !== "work" && view.role !== "polled") || (team !== undefined && view.team !== team)) continue;
-      const samples = await samplesOf(queueId(view));
+    const views = await readQueues(db, cluster.name);
+    const worked = views.filter((view) => (view.role === "work" || view.role === "polled") && (team === undefined || view.team === team));
+    for await (const [view, samples] of samplesOf(worked, REPORTED_SIGNALS)) {
       const wait = waitOf(view, samples, span, policy);
       if (wait && (wait.deadlineSeconds || wait.longestSeconds >= 1)) waits.push(wait);
       headroom.push(...headroomOf(view, samples, span));
-      await setImmediate();
     }
   }
   return {

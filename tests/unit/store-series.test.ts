@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { commit, noChanges } from "@/lib/store/worker/commit";
 import { queueId } from "@/lib/store/rows/ids";
 import { applyRetention } from "@/lib/store/maintenance/retention";
-import { readSeries } from "@/lib/store/series/read";
-import { sampleLine } from "@/lib/store/series/samples";
+import { loadSamples, readSeries, sampleReader } from "@/lib/store/series/read";
+import { SIGNALS, sampleLine } from "@/lib/store/series/samples";
 import { rollUpSeries, sealSeries } from "@/lib/store/series/seal";
 import { readTotals } from "@/lib/store/series/totals";
 import { temporaryStore } from "@/tests/support/store";
@@ -22,6 +22,8 @@ const viewWith = (ready, more = {}) => ({
   badness: 0,
   at: T0,
   ready,
+  oldestAge: null,
+  gauges: { "unacked-saturation": {}, "dead-letter-rate": {} },
   ...more,
 });
 
@@ -196,4 +198,22 @@ test("totals give where a range's messages went, from the tail and from every ti
     expect(await went(0, HOUR)).toMatchObject({ countedFrom: T0 + 10 * MINUTE, offered: 250, acked: 125, expired: 7, purged: 2 });
     expect(await went(HOUR, 3 * HOUR)).toMatchObject({ countedFrom: T0 + HOUR, offered: 1000, expired: 0, purged: 0 });
   }
+});
+
+test("some signals of several queues read the same as each queue's own samples", async () => {
+  await using store = await temporaryStore();
+  const hourly = (from, to) =>
+    Array.from({ length: to - from }, (_, hour) => [(from + hour) * HOUR, viewWith(from + hour, { unacked: 3 })]);
+  await save(store.db, hourly(0, 200));
+  await sealSeries(store.db, T0 + 200 * HOUR);
+  await rollUpSeries(store.db, T0 + 200 * HOUR);
+  await save(store.db, hourly(200, 202));
+  const [from, to, queues] = [T0 + 100 * HOUR, T0 + 202 * HOUR, [queue, { ...queue, name: "never seen" }]];
+  const lengths = [];
+  for await (const [one, some] of (await sampleReader(store.db, "prod", from, to)).samplesOf(queues, ["ready", "unacked"])) {
+    const { seconds, columns } = (await loadSamples(store.db, one, from, to)).samples;
+    expect(some).toEqual({ seconds, ready: columns[SIGNALS.indexOf("ready")], unacked: columns[SIGNALS.indexOf("unacked")] });
+    lengths.push(seconds.length);
+  }
+  expect(lengths.map((length) => length > 100)).toEqual([true, false]);
 });

@@ -1,8 +1,12 @@
+import { setImmediate } from "node:timers/promises";
 import { type Db, readTogether } from "@/lib/store/db";
+import { batches } from "@/lib/store/rows/batches";
 import { type QueueRef, queueId } from "@/lib/store/rows/ids";
 import type { Tables } from "@/lib/store/schema/tables";
+import { addTo } from "@/lib/text/grouping";
 import { COARSE_SECONDS, indexFrom, peaksOf } from "./peaks";
 import { SIGNALS, type Samples, type Values, addSample, joinSamples, noSamples, samplesByQueue, unpackSamples } from "./samples";
+import { type Signal, type SomeSamples, unpackSignals } from "./samples";
 
 /** Evenly spaced points, each the peak from its `at` to the next. Null is unknown; for `prefetchCeiling`, also unlimited. */
 export type Series = { at: number[] } & Record<(typeof SIGNALS)[number], Values>;
@@ -10,25 +14,57 @@ export type Series = { at: number[] } & Record<(typeof SIGNALS)[number], Values>
 /** A longer chart is drawn from the coarse tier. */
 const LONGEST_FINE_MS = 36 * 3_600_000;
 
-/** The chunks that reach into the range, and the one before it, whose last sample may still hold. */
-async function sealedSamples(db: Db, id: number, from: number, to: number): Promise<{ runs: Samples[]; coarse: boolean }> {
-  const ofQueue = db.selectFrom("series_chunks").where("queue_id", "=", id).where("from_at", "<=", to);
-  const known = await ofQueue.select(["tier", "to_at"]).execute();
-  const within = known.filter((chunk) => chunk.to_at >= from);
-  const count = (tier: string) => within.filter((chunk) => chunk.tier === tier).length;
-  const coarse = to - from > LONGEST_FINE_MS || count("coarse") > count("fine");
-  const before = known.reduce((latest, chunk) => (chunk.to_at < from ? Math.max(latest, chunk.to_at) : latest), 0);
-  const chunks = await ofQueue
-    .select("data")
-    .where((row) =>
-      row.or([
-        row("to_at", "=", before).and("tier", "in", ["recent", "coarse"]),
-        row("to_at", ">=", from).and("tier", "in", ["recent", coarse ? "coarse" : "fine"]),
-      ]),
-    )
-    .orderBy("from_at")
-    .execute();
-  return { runs: chunks.map((chunk) => unpackSamples(chunk.data)), coarse };
+type Chunk = Pick<Tables["series_chunks"], "tier" | "to_at">;
+
+/** Of one queue's chunks: the tier that the range is drawn from, and the end of the last before the range, whose last sample may still hold. */
+function choose(known: Chunk[], from: number, to: number): { tier: Chunk["tier"]; before: number } {
+  const count = (tier: string) => known.filter((chunk) => chunk.to_at >= from && chunk.tier === tier).length;
+  return {
+    tier: to - from > LONGEST_FINE_MS || count("coarse") > count("fine") ? "coarse" : "fine",
+    before: known.reduce((latest, chunk) => (chunk.to_at < from ? Math.max(latest, chunk.to_at) : latest), 0),
+  };
+}
+
+function byQueue<Row extends { queue_id: number }>(rows: Row[]): Map<number, Row[]> {
+  const groups = new Map<number, Row[]>();
+  for (const row of rows) addTo(groups, row.queue_id, row);
+  return groups;
+}
+
+/** Reads the chunks of some queues that reach into the range, and the one before it. */
+async function sealedChunks(
+  db: Db,
+  ids: number[],
+  from: number,
+  to: number,
+): Promise<(id: number) => { packed: Uint8Array[]; coarse: boolean }> {
+  const ofQueues = db
+    .selectFrom("series_chunks")
+    .select(["queue_id", "tier", "to_at"])
+    .where("queue_id", "in", ids)
+    .where("from_at", "<=", to);
+  const known = byQueue(await ofQueues.execute());
+  const choices = new Map(ids.map((id) => [id, choose(known.get(id) ?? [], from, to)]));
+  const [tiers, befores] = [new Set<Chunk["tier"]>(["recent"]), new Set<number>()];
+  for (const { tier, before } of choices.values()) {
+    tiers.add(tier);
+    befores.add(before);
+  }
+  const chunks = byQueue(
+    await ofQueues
+      .select("data")
+      .where((row) =>
+        row.or([row("to_at", "in", [...befores]).and("tier", "!=", "fine"), row("to_at", ">=", from).and("tier", "in", [...tiers])]),
+      )
+      .orderBy("from_at")
+      .execute(),
+  );
+  return (id) => {
+    const { tier, before } = choices.get(id) ?? {};
+    const isOwn = (chunk: Chunk): boolean => (chunk.to_at < from ? chunk.to_at === before : chunk.tier === "recent" || chunk.tier === tier);
+    const own = chunks.get(id)?.filter(isOwn) ?? [];
+    return { packed: own.map(({ data }) => data), coarse: tier === "coarse" };
+  };
 }
 
 const tailRows = (db: Db, cluster: string, to: number) =>
@@ -61,8 +97,8 @@ interface Loaded {
 
 export async function loadSamples(db: Db, queue: QueueRef, from: number, to: number): Promise<Loaded> {
   const id = queueId(queue);
-  const { runs, coarse } = await sealedSamples(db, id, from, to);
-  const samples = joinSamples([...runs, await tailSamples(db, queue.cluster, id, to)]);
+  const { packed, coarse } = (await sealedChunks(db, [id], from, to))(id);
+  const samples = joinSamples([...packed.map(unpackSamples), await tailSamples(db, queue.cluster, id, to)]);
   const cluster = await db.selectFrom("clusters").select("poll_interval_seconds").where("name", "=", queue.cluster).executeTakeFirst();
   const watches = await watchesSince(db, queue.cluster, from);
   return { samples, watches, finestSeconds: coarse ? COARSE_SECONDS : (cluster?.poll_interval_seconds ?? 1) };
@@ -90,8 +126,11 @@ export async function readSeries(db: Db, queue: QueueRef, from: number, to: numb
 
 interface SampleReader {
   watches: Watch[];
-  /** They may start before `from`. */
-  samplesOf: (id: number) => Promise<Samples>;
+  /** Each queue with its samples, which may start before `from`. Other work gets a turn between batches. */
+  samplesOf: <Queue extends QueueRef, Name extends Signal>(
+    queues: Queue[],
+    signals: readonly Name[],
+  ) => AsyncGenerator<[Queue, SomeSamples<Name>]>;
 }
 
 /** For going through many queues of a cluster: what they share is read once. */
@@ -99,9 +138,13 @@ export async function sampleReader(db: Db, cluster: string, from: number, to: nu
   const tails = samplesByQueue(await tailRows(db, cluster, to));
   return {
     watches: await watchesSince(db, cluster, from),
-    async samplesOf(id) {
-      const { runs } = await sealedSamples(db, id, from, to);
-      return joinSamples([...runs, tails.get(id) ?? noSamples()]);
+    async *samplesOf(queues, signals) {
+      for (const batch of batches(queues)) {
+        const byId = new Map(batch.map((queue) => [queueId(queue), queue]));
+        const sealed = await sealedChunks(db, [...byId.keys()], from, to);
+        for (const [id, queue] of byId) yield [queue, unpackSignals(sealed(id).packed, tails.get(id) ?? noSamples(), signals)];
+        await setImmediate();
+      }
     },
   };
 }

@@ -118,3 +118,24 @@ export function unpackSamples(data: Uint8Array): Samples {
   const [gaps, ...columns] = JSON.parse(expand(data)) as [number[], ...Values[]];
   return { seconds: fromSteps(gaps) as number[], columns: columns.map((values, column) => (isTotal(column) ? fromSteps(values) : values)) };
 }
+
+export type Signal = (typeof SIGNALS)[number];
+
+/** Samples with only some of their signals, by name. */
+export type SomeSamples<Name extends Signal> = { seconds: number[] } & Record<Name, Values>;
+
+/** Some signals of packed samples and of the `latest` after them. Parsing is most of the work, so the other columns stay text. */
+export function unpackSignals<Name extends Signal>(packed: Uint8Array[], latest: Samples, names: readonly Name[]): SomeSamples<Name> {
+  const runs = packed.map((data) => {
+    const [gaps, ...texts] = expand(data).slice(2, -2).split("],[");
+    return { seconds: fromSteps(JSON.parse(`[${gaps}]`) as Values) as number[], texts };
+  });
+  function valuesOf(column: number): Values {
+    const parts = runs.map(({ seconds, texts }) =>
+      column < texts.length ? (JSON.parse(`[${texts[column]}]`) as Values) : seconds.map(() => null),
+    );
+    return ([] as Values).concat(...parts, latest.columns[column] ?? []);
+  }
+  const signals = Object.fromEntries(names.map((name) => [name, valuesOf(SIGNALS.indexOf(name))])) as Record<Name, Values>;
+  return { seconds: ([] as number[]).concat(...runs.map(({ seconds }) => seconds), latest.seconds), ...signals };
+}
