@@ -1,13 +1,12 @@
 /** A stand-in for Slack as an app sees it: the Web API, file uploads, and Socket Mode's WebSockets. */
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { type Behaviour, type Received, startReceiver } from "./receiver";
 import { slackApi, slackMessage } from "./receiver-services";
+import { waitUntil } from "./wait-until";
 
 const TOKENS = { token: "xoxb-1", app_token: "xapp-1-secret" };
-const WAIT = { timeout: 60_000, interval: 20 };
 
 const ok = (more = {}) => ({ status: 200, body: { ok: true, ...more } });
 const no = (error: string) => ({ status: 200, body: { ok: false, error } });
@@ -51,14 +50,14 @@ export async function startSlackApp() {
   const server = await startReceiver((request) => methods[new URL(request.url, server.url).pathname.slice(1)]!(request));
 
   let sent = 0;
-  const connected = () => vi.waitUntil(() => [...sockets.clients].findLast((socket) => socket.readyState === socket.OPEN), WAIT);
+  const connected = () => waitUntil(() => [...sockets.clients].findLast((socket) => socket.readyState === socket.OPEN));
   const envelopeOf = (type: string, payload: Received["json"]) => ({ envelope_id: `e${++sent}`, type, payload });
 
   /** Resolves with the answer, once the envelope has been acknowledged. */
   async function deliver(envelope: ReturnType<typeof envelopeOf>) {
     answers.delete(envelope.envelope_id);
     (await connected()).send(JSON.stringify(envelope));
-    return vi.waitUntil(() => answers.get(envelope.envelope_id), WAIT);
+    return waitUntil(() => answers.get(envelope.envelope_id));
   }
 
   return {

@@ -1,16 +1,15 @@
 /** A whole Thump whose Slack app is a stand-in, with one incident open and posted there. */
-import { vi } from "vitest";
 import { DEEP, startDepthApi } from "./depth-api";
 import { startSlackApp } from "./slack-app";
 import { startThump } from "./thump";
+import { waitUntil } from "./wait-until";
 
 export async function startSlackSite() {
   const [api, slack] = [await startDepthApi(["orders"]), await startSlackApp()];
   const thump = await startThump({ web: true, config: api.config({ receivers: [{ name: "bot", slack_bot: slack.settings }] }) });
-  const wait = { timeout: 60_000, interval: 50 };
-  await vi.waitUntil(async () => (await (await fetch(`${thump.url}/api/v1/queues`)).json()).total > 0, wait);
+  await waitUntil(async () => (await (await fetch(`${thump.url}/api/v1/queues`)).json()).total > 0);
   api.depths.set("orders", DEEP);
-  const post = await vi.waitUntil(() => slack.posts.find(({ text }) => text.includes("Critical")), wait);
+  const post = await waitUntil(() => slack.posts.find(({ text }) => text.includes("Critical")));
   return {
     url: thump.url,
     /** Resolves once Thump has answered the envelope, which is before it acts. */

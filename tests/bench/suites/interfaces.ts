@@ -11,8 +11,8 @@ import { temporaryStore } from "@/tests/support/store";
 import { type Thump, startThump } from "@/tests/support/thump";
 
 const SIZES = [10, 10_000];
-const CALLS = { most: 60, forMs: 3000 };
-const DASHBOARDS = { open: 50, refreshMs: 2000, seconds: 60, routes: ["status", "queues?limit=50", "incidents"] };
+const CALLS = { most: 60, forMs: 2000 };
+const DASHBOARDS = { open: 50, refreshMs: 2000, seconds: 40, routes: ["status", "queues?limit=50", "incidents"] };
 const CLUSTER = "rabbitmq";
 /** Coverage plays nothing on a queue that has an alert. */
 const HEALTHY_QUEUE = "service-1.work";

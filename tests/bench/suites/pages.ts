@@ -37,6 +37,13 @@ async function load(browser: TestBrowser, url: string, parts: string[]) {
   return { ms, bytes };
 }
 
+/** The first visit to Coverage or the report starts this, and shows its progress. The answer is then kept. */
+async function surveyMs(url: string): Promise<number> {
+  const startedAt = performance.now();
+  while (!(await (await fetch(`${url}/api/v1/coverage`)).json()).teams) await sleep(250);
+  return performance.now() - startedAt;
+}
+
 async function measure(size: number, browser: TestBrowser, pages: Record<string, Row>) {
   const estate = await startEstateApi(size);
   const thump = await startThump({ web: true, env: { RABBITMQ_URL: estate.url } });
@@ -64,6 +71,8 @@ async function measure(size: number, browser: TestBrowser, pages: Record<string,
       ["audit", "/audit", ["section"]],
       ["status", "/status", ["dl"]],
     ];
+    const survey = "playing the faults for Coverage";
+    pages[survey] = { script: "", ...pages[survey], [`${count(size)} queues`]: `${count(await surveyMs(thump.url))} ms` };
     for (const [name, path, parts] of visits) {
       const loads = [];
       for (let turn = 0; turn < LOADS; turn++) loads.push(await load(browser, thump.url + path, parts));
