@@ -216,7 +216,11 @@ function bookTheRest(pass: Pass, unbookedRejects: number): Reading {
   // Where nothing is published, no count of publishes can be behind: whatever it holds or has finished has surely arrived.
   if (known.takesDeadLetters && sample.published === (samples[0] as Sample).published)
     reading.most = Math.min(readings.counted.most - reportedDepth(sample), readings.counted.newest);
-  if (known.limit?.hard && total.direction === 0 && sample.published > previous.published) total.direction = 1;
+  if (known.limit?.hard && total.direction >= 0 && sample.published > previous.published) {
+    // What the limit takes can hide in a wide range until long afterwards, and is still the limit's doing then.
+    Object.assign(total, { direction: 1, remainder: Infinity });
+    accounts.droppedBy = known.limit.which;
+  }
   const wasLeaving = total.direction > 0;
   const moved = settle(total, reading, pass.seconds, pass.patienceSeconds);
   if (moved && moved.messages < 0) book(samples, "arrived", -moved.messages, moved.overSeconds);

@@ -23,7 +23,7 @@ export interface Balance {
   direction: -1 | 0 | 1;
   /** For how long what is not yet booked has been building up. */
   unbookedSeconds: number;
-  /** Bookings go by the least of a reading, so this many more may have left with the last one. */
+  /** Bookings go by the least of a reading, so this many more may have left with the last one, or at a limit. */
   remainder: number;
 }
 

@@ -60,7 +60,7 @@ function howTheyLeft(presence: ConsumerPresence, reading: PresenceReading): Abse
   return reading.hasBacklog || !isLull(presence, reading) ? "busy" : "idle";
 }
 
-/** Moves on by one poll. Gives the absence that has just ended, if work waited through it. */
+/** Moves on by one poll. Gives the absence that has just ended. */
 export function trackPresence(presence: ConsumerPresence, reading: PresenceReading, seconds: number): Absence | null {
   const { absence } = presence;
   if (reading.attended && absence) {
@@ -79,5 +79,5 @@ export function trackPresence(presence: ConsumerPresence, reading: PresenceReadi
     absence.seconds += seconds;
     absence.waitedSeconds = reading.workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
   } else presence.absence = { after: howTheyLeft(presence, reading), seconds: 0, waitedSeconds: 0 };
-  return reading.attended && absence && absence.waitedSeconds > 0 ? absence : null;
+  return reading.attended ? absence : null;
 }

@@ -97,7 +97,7 @@ describe("with statistics that trail at random", () => {
     rejectShare: fc.constantFrom(0, 0.02, 0.3, 1),
   });
   const runs = fc.record({ seed: fc.nat(), prefetch: fc.constantFrom(1, 20, 0), phases: fc.array(phase, { minLength: 2, maxLength: 6 }) });
-  const RUNS = { seed: 1, numRuns: 40 };
+  const RUNS = { seed: 1, numRuns: Number(process.env.RUNS ?? 40) };
 
   /** Plays the phases, and then lets the queue drain and go quiet. `each` sees every view. */
   function play({ seed, prefetch, phases }, declaration, change: object, each?: (view) => void) {
@@ -154,5 +154,21 @@ describe("with statistics that trail at random", () => {
       }),
       RUNS,
     );
+  });
+
+  test.for([
+    ["refused", "reject-publish"],
+    ["lost", "drop-head"],
+  ])("what a limit took just before a flood of traffic hid it counts as %s, and as no present rate", ([way, overflow]) => {
+    const idle = { seconds: 15, burst: 0, publishPerSecond: 0, consumers: 0, perConsumerPerSecond: 0.5 };
+    const phases = [idle, { ...idle, publishPerSecond: 20 }, { ...idle, seconds: 90, publishPerSecond: 150, consumers: 3 }];
+    for (let seed = 0; seed < 10; seed++) {
+      const rates = [];
+      const settings = { maxLength: 200, overflow };
+      const { shown, truth } = play({ seed, prefetch: 0, phases }, { settings }, {}, (view) => rates.push(view.lostPerSecond ?? 0));
+      expect(truth[way]).toBeGreaterThan(0);
+      expect(shown).toEqual(truth);
+      expect(Math.max(...rates.slice(-18))).toBe(0);
+    }
   });
 });

@@ -2,12 +2,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { baselineWords } from "@/lib/engine/views/baseline-view";
+import { FAULTS, STEADY } from "../support/steady-queue";
 import { summarise, timeline } from "../support/timeline";
 
 const MINUTE = 60;
 const HOUR = 3600;
 const DAY = 24 * HOUR;
-const STEADY = { publishPerSecond: 20, consumers: 3, hung: 0, perConsumerPerSecond: 15, prefetch: 20, rejectShare: 0 };
 
 /** One queue, `orders`, after ten healthy minutes. Healthy time passes at a poll a minute, to keep the tests short. */
 function orders({ load = {}, declare = {}, config = "", seed = 1 } = {}) {
@@ -47,14 +47,6 @@ function orders({ load = {}, declare = {}, config = "", seed = 1 } = {}) {
   return world;
 }
 
-const FAULTS = {
-  "all hang": { hung: 3 },
-  "one hangs": { hung: 1 },
-  "all leave": { consumers: 0 },
-  "half fail": { rejectShare: 0.5 },
-  "a fourfold slowdown": { perConsumerPerSecond: 15 / 4 },
-  "an overload": { publishPerSecond: 100 },
-};
 const anyFault = fc.constantFrom(...(Object.keys(FAULTS) as (keyof typeof FAULTS)[]));
 
 test("after any one or two past incidents, a fault takes at most twice as long to catch as with none", () => {
@@ -160,6 +152,16 @@ test("a slow deploy warns once, and the next is usual", () => {
   const world = orders();
   expect([1, 2].map(() => world.suffer({ consumers: 0 }, 80) !== null)).toEqual([true, false]);
   expect(world.watch.pages).toMatchObject([{ severity: "warning" }]);
+});
+
+test("a service's slow deploy is learned on a queue that had nothing waiting during it", () => {
+  const world = orders({ load: { publishPerSecond: 0.02 } });
+  world.pass(2 * HOUR);
+  expect(world.suffer({ consumers: 0, publishPerSecond: 0 }, 85)).toBeNull();
+  world.pass(HOUR);
+  expect(world.suffer({ consumers: 0, publishPerSecond: 1 }, 85)).toBeNull();
+  world.pass(HOUR);
+  expect(world.suffer({ consumers: 0, publishPerSecond: 1 }, 5 * MINUTE)).toBeLessThanOrEqual(135);
 });
 
 test("a temporary queue that grows without end warns", () => {

@@ -156,6 +156,25 @@ describe("what changed", () => {
     watch.run(90);
     expect(watch.pages[0].diagnosis.summary).toMatch(/ It began (5\d s|1(\.\d)? min) after the note "v2\.1"\.$/);
   });
+
+  test.for([
+    ["may explain consumers that hang", { hung: 2 }, true],
+    ["does not explain consumers that leave", { consumers: 0 }, false],
+  ] as const)("a new binding %s", ([, fault, isNamed]) => {
+    const { watch, clients, queues } = servicesTimeline({ orders: "checkout" });
+    const bindings = [];
+    watch.distort = (snapshot) => ({
+      ...clients.distort(snapshot),
+      topology: { status: "seen", at: snapshot.at, source: "management", value: { exchanges: [], bindings: [...bindings] } },
+    });
+    watch.run(600);
+    bindings.push({ vhost: "/", source: "shop", destination: "orders", destinationKind: "queue", routingKey: "order.*" });
+    watch.run(20);
+    expect(changesOf(watch)).toEqual(["a binding from shop to orders was added"]);
+    queues.orders.set(fault);
+    watch.run(90);
+    expect(watch.pages[0].diagnosis.summary.includes("after a binding")).toBe(isNamed);
+  });
 });
 
 test("a purge, a binding that goes and comes back, and a node's restart are changes", () => {

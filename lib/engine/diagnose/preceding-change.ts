@@ -8,6 +8,14 @@ import { duration } from "@/lib/text/quantities";
 /** Consumers that have gone are the fault itself, and more consumers or a purge are what is done about one. */
 const NO_CAUSE: readonly ChangeKind[] = ["consumers-gone", "consumers-added", "consumers-started", "purge"];
 
+/** These change what arrives, which does not make consumers leave. */
+const OF_ARRIVALS: readonly ChangeKind[] = ["bindings", "publisher-came", "publisher-gone"];
+
+function canExplain({ kind }: Change, { activity: { presence } }: QueueFacts): boolean {
+  const haveLeft = presence.absence?.after === "busy";
+  return !NO_CAUSE.includes(kind) && !(kind === "consumers-removed" && presence.absence) && !(haveLeft && OF_ARRIVALS.includes(kind));
+}
+
 /** A rule breaches some time after the fault began. A backlog or a stall that is under way shows when that was. */
 const onsetOf = ({ activity: { stall }, baselines: { backlog }, sample }: QueueFacts, since: number): number =>
   Math.min(since, sample.at - Math.max(stall.seconds, backlog?.seconds ?? 0) * 1000);
@@ -20,8 +28,7 @@ export function precedingChange(recent: readonly Change[], facts: QueueFacts, si
     const seconds = (onsetAt - change.at) / 1000;
     // Both times trail reality, and not by the same.
     const justBefore = seconds >= -STATISTICS_LAG_SECONDS && seconds <= RECENT_SECONDS;
-    const isTheFault = change.kind === "consumers-removed" && queue.consumers === 0;
-    return justBefore && !isTheFault && !NO_CAUSE.includes(change.kind) && bearsOn(change, queue, services);
+    return justBefore && canExplain(change, facts) && bearsOn(change, queue, services);
   });
   const note = before.findLast(({ kind }) => kind === "note");
   const change = before.findLast(({ kind }) => kind !== "note");

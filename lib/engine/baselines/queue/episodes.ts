@@ -36,9 +36,6 @@ function learn(facts: QueueFacts, kind: EpisodeKind, episode: Episode): void {
   if (expected) outlier.expected = true;
   if (isFault(facts, kind, episode)) outlier.fault = true;
   addOutlier(ownBaseline(facts.baselines, kind), outlier);
-  // Consumers that were back before it turned critical were being deployed. That teaches at once, up to twice the floor.
-  if (kind === "outage" && !expected && value < DEPLOY_SECONDS + LATE_SECONDS)
-    addOrdinary(facts, kind, Math.min(value, (2 * DEPLOY_SECONDS - STATISTICS_LAG_SECONDS) / MARGIN));
 }
 
 /** `value` is null once it is over. One that is expected teaches as it goes, and so does not alert again. */
@@ -81,6 +78,10 @@ function learnAbsences(facts: QueueFacts, { endedAbsence: ended }: Step, status:
     else baselines.episodes[kind] &&= undefined;
     if (applies && ended) follow(facts, kind, null, status);
   }
+  // Consumers that were back before it could turn critical were being deployed. That teaches at once, up to twice the floor.
+  // The gap counts whether or not work waited, so each of a service's queues learns it.
+  if (ended?.after === "busy" && ended.seconds < DEPLOY_SECONDS + LATE_SECONDS)
+    addOrdinary(facts, "outage", Math.min(ended.seconds, (2 * DEPLOY_SECONDS - STATISTICS_LAG_SECONDS) / MARGIN));
   // Consumers that clear a backlog and leave while more arrives keep to a timetable, so the first waits for them were no faults.
   const keepsTimetable = absence?.after === "visit" && absence.seconds === 0 && activity.silentSeconds < DEPLOY_SECONDS;
   const wake = baselineOf(baselines, "wake");

@@ -14,7 +14,7 @@ function wholeWaitSeconds({ after, waitedSeconds }: Absence, inherited: number, 
   return waitedSeconds * scale;
 }
 
-/** Gives the absence of consumers that this poll ended, if work waited through it. */
+/** Gives the absence of consumers that this poll ended. */
 export function trackConsumers(queue: Queue, activity: Activity, { ready }: Sample, step: Flow): Absence | null {
   const { presence, window } = activity;
   if (queue.consumers === null) return null;
@@ -34,7 +34,7 @@ export function trackConsumers(queue: Queue, activity: Activity, { ready }: Samp
     silentSeconds: activity.silentSeconds,
   };
   const ended = trackPresence(presence, reading, step.seconds);
-  if (!ended) return null;
+  if (!ended?.waitedSeconds) return ended;
   // Consumers that return get a whole drain interval to turn the backlog round.
   if (queue.consumers > 0 && !isOnlyPolled(queue)) activity.rise = riseFrom(ready + (queue.unacked ?? 0));
   return { ...ended, waitedSeconds: wholeWaitSeconds(ended, activity.inherited?.depth ?? 0, ready - step.gained) };
