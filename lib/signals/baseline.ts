@@ -194,8 +194,8 @@ export const ceilingUnder = (excuse: Excuse | null, bounds: Bounds): number =>
 /** The limit on something that began `at`: `clamp(k × baseline, floor, ceiling)`, or twice an excused outlier. */
 export function limitOf(baseline: Baseline, bounds: Bounds, at: number): Limit {
   const usual = quantileOf(baseline, bounds.share);
-  // Polls see a duration as up to the statistics' lag shorter than it is.
-  const ordinary = clamp(bounds.times * usual + STATISTICS_LAG_SECONDS, bounds.floor, bounds.ceiling);
+  // Polls can see one duration as longer at one time than at another, by up to the statistics' lag.
+  const ordinary = clamp(Math.max(bounds.times * usual, usual + STATISTICS_LAG_SECONDS), bounds.floor, bounds.ceiling);
   const limit: Limit = { value: ordinary, ordinary, usual, excuse: null, bounds };
   for (const excuse of excusesAt(baseline, at, bounds.timed)) {
     const value = Math.min(2 * excuse.value, ceilingUnder(excuse, bounds));

@@ -81,7 +81,7 @@ function learnAbsences(facts: QueueFacts, { endedAbsence: ended }: Step, status:
   // Consumers that were back before it could turn critical were being deployed. That teaches at once, up to twice the floor.
   // The gap counts whether or not work waited, so each of a service's queues learns it.
   if (ended?.after === "busy" && ended.seconds < DEPLOY_SECONDS + LATE_SECONDS)
-    addOrdinary(facts, "outage", Math.min(ended.seconds, (2 * DEPLOY_SECONDS - STATISTICS_LAG_SECONDS) / MARGIN));
+    addOrdinary(facts, "outage", Math.min(ended.seconds, (2 * DEPLOY_SECONDS) / MARGIN));
   // Consumers that clear a backlog and leave while more arrives keep to a timetable, so the first waits for them were no faults.
   const keepsTimetable = absence?.after === "visit" && absence.seconds === 0 && activity.silentSeconds < DEPLOY_SECONDS;
   const wake = baselineOf(baselines, "wake");
