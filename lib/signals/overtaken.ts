@@ -12,7 +12,7 @@ export interface NeverAcked {
   inHand: number;
 }
 
-const FEWEST_NEVER_ACKED = 10;
+export const FEWEST_NEVER_ACKED = 10;
 export const LEAK_SPAN_SECONDS = 60;
 
 function fewestUnacked(samples: readonly Sample[], from: number, to: number): number {

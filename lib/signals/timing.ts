@@ -18,6 +18,12 @@ export const ROLLING_DEPLOY_SECONDS = 3 * DEPLOY_SECONDS;
 /** The longest interval of statistics that RabbitMQ's guide to monitoring suggests. */
 export const SLOWEST_STATISTICS_SECONDS = 60;
 
+/** A queue's `online` and `state` trail its nodes by 10 s or more, and by longer while a member catches up. */
+export const MEMBERSHIP_LAG_SECONDS = 45;
+
+/** Each rule has its own `for`, so those that see the same trouble fire up to this far apart. */
+export const FIRING_SPREAD_MS = 60_000;
+
 /** Shorter pauses are garbage collections and failovers. */
 export const SHORTEST_STALL_SECONDS = 15;
 

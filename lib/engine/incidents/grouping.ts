@@ -6,6 +6,7 @@ import { type Lookups, routesOf } from "@/lib/engine/observe/queue/lookups";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import { RULES } from "@/lib/engine/rules/registry";
 import { subjectKey } from "@/lib/engine/rules/subject";
+import { FIRING_SPREAD_MS, MEMBERSHIP_LAG_SECONDS } from "@/lib/signals/timing";
 import { activeAlerts } from "./alert-state";
 import type { Due, Evaluation } from "./alerts";
 import { ServiceGroups } from "./by-service";
@@ -15,10 +16,7 @@ import { canInhibitAcrossCluster, inhibitsAcrossCluster, isCoincident } from "./
 const RANKS = new Map(RULES.map(({ id }, rank) => [id, rank]));
 export const rankOf = ({ rule }: Pick<Alert, "rule">): number => RANKS.get(rule) ?? RANKS.size;
 
-/** A cause can show after its symptoms, but not by much. */
-const LATE_CAUSE_MS = 60_000;
-/** How long a symptom waits for a cause that is still pending: one in the cluster, and one on its own queue. */
-const CLUSTER_CAUSE_WAIT_MS = 45_000;
+/** How long a symptom waits for a cause on its own queue that is still pending. */
 const QUEUE_CAUSE_WAIT_MS = 15_000;
 
 function openIncident(alert: Alert, now: number): Incident {
@@ -53,14 +51,14 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
         ([rule, { since }]) => QUEUE_RULE_IDS.has(rule) && rankOf({ rule }) < rankOf(alert) && now - since < QUEUE_CAUSE_WAIT_MS,
       );
     for (const { rule, active } of own.alreadySo ? [] : causes) {
-      const imminent = rankOf({ rule }) < rankOf(alert) && now - active.since < CLUSTER_CAUSE_WAIT_MS;
+      const imminent = rankOf({ rule }) < rankOf(alert) && now - active.since < MEMBERSHIP_LAG_SECONDS * 1000;
       if (!(active.fired || imminent) || !inhibitsAcrossCluster({ rule, subject: active.subject }, alert, facts)) continue;
       if (active.fired) return incidents.get(active.fired.incident);
       awaitsCause = true;
     }
     if (canInhibitAcrossCluster(alert.rule)) {
       const early = alertState.incidents.find(
-        ({ openedAt, alerts: [first] }) => now - openedAt <= LATE_CAUSE_MS && !first.ended && inhibitsAcrossCluster(alert, first, facts),
+        ({ openedAt, alerts: [first] }) => now - openedAt <= FIRING_SPREAD_MS && !first.ended && inhibitsAcrossCluster(alert, first, facts),
       );
       if (early) return early;
     }

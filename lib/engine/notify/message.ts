@@ -4,6 +4,9 @@ import type { Alert, Incident } from "@/lib/engine/incidents/incident";
 /** A severity, or "info" for what pages nobody. */
 export type Level = Severity | "info";
 
+/** The most alerts that a chat message shows, and so the most queues that its Silence link names. */
+export const ALERTS_FOR_PEOPLE = 8;
+
 const RANKS: Record<Level, number> = { info: 0, warning: 1, critical: 2 };
 
 export const outranks = (one: Level, other: Level): boolean => RANKS[one] > RANKS[other];

@@ -1,6 +1,7 @@
 import type { AlertMatch } from "@/lib/config/delivery";
 import type { Capabilities, Policy, ReceiverPolicy } from "@/lib/config/policy";
 import type { Incident, IncidentEvent } from "@/lib/engine/incidents/incident";
+import { FIRING_SPREAD_MS } from "@/lib/signals/timing";
 import { followsAlerts } from "./capabilities";
 import { bundleForPeople } from "./digests";
 import { type DigestState, type NotificationLog, isEntryOf } from "./log";
@@ -10,9 +11,6 @@ import { type Due, reasonToNotify } from "./reason";
 import { routeAlerts } from "./routing";
 import { type Acknowledgement, type Silence, silencedNow, stillHolds } from "./silence";
 import { type RoutedIncident, type View, takeReport, viewOf } from "./view";
-
-/** Pre-existing problems fire at different times, since each rule has its own `for`. Wait, so that they share one digest. */
-const GATHER_MS = 60_000;
 
 export interface NotifyInput {
   cluster: string;
@@ -100,7 +98,8 @@ function followMovedAlerts(routed: RoutedIncident[], { receivers }: Policy): voi
 
 /** A list of reports for each message. */
 function bundlesFor({ name, capabilities }: ReceiverPolicy, views: View[], log: NotificationLog, now: number): Report[][] {
-  const gathering = Math.abs(now - log.alreadySoAt) < GATHER_MS;
+  // Pre-existing problems fire at different times. Wait, so that they share one digest.
+  const gathering = Math.abs(now - log.alreadySoAt) < FIRING_SPREAD_MS;
   const due: Due[] = [];
   for (const view of views) {
     const reason = reasonToNotify(view, now);

@@ -1,6 +1,7 @@
 import type { AlertMatch } from "@/lib/config/delivery";
 import { escapeGlob } from "@/lib/config/glob";
 import type { Alert } from "@/lib/engine/incidents/incident";
+import { ALERTS_FOR_PEOPLE } from "./message";
 
 /** As they are typed in the silence form: commas separate globs and outer spaces are dropped, so in a name those are escaped. */
 export type SilenceGlobs = Partial<Record<"cluster" | "vhost" | "queue" | "rule", string>>;
@@ -8,9 +9,6 @@ export type SilenceGlobs = Partial<Record<"cluster" | "vhost" | "queue" | "rule"
 type Alerted = Pick<Alert, "rule" | "subject" | "team" | "ended">;
 
 const exactly = (name: string): string => escapeGlob(name).replace(/,|^\s|\s$/g, "\\$&");
-
-/** A link must stay short enough for a chat message. */
-const MOST_QUEUES = 8;
 
 /**
  * What silences these alerts, likeliest cause first. A queue is silenced whole, or its next symptom would page, and so are the others
@@ -22,7 +20,7 @@ export function globsToSilence(alerts: readonly [Alerted, ...Alerted[]]): Silenc
   const cause = alerts.find((alert) => alert.subject.kind !== "queue" && !alert.ended);
   if (cause || subject.kind !== "queue") return { cluster, rule: (cause ?? alerts[0]).rule };
   const alike = alerts.filter((alert) => alert.subject.kind === "queue" && alert.subject.vhost === subject.vhost && alert.team === team);
-  const names = [...new Set(alike.map((alert) => exactly(alert.subject.name)))].slice(0, MOST_QUEUES);
+  const names = [...new Set(alike.map((alert) => exactly(alert.subject.name)))].slice(0, ALERTS_FOR_PEOPLE);
   return { cluster, vhost: exactly(subject.vhost ?? "/"), queue: names.join(", ") };
 }
 

@@ -1,11 +1,9 @@
 import type { Capabilities, ReceiverPolicy } from "@/lib/config/policy";
 import type { Incident } from "@/lib/engine/incidents/incident";
 import { type IncidentLog, type LogEntry, isEntryOf } from "./log";
-import { type Level, type Reason, type Report, type ReportedAlert, outranks } from "./message";
+import { ALERTS_FOR_PEOPLE, type Level, type Reason, type Report, type ReportedAlert, outranks } from "./message";
 import type { RoutedAlert } from "./routing";
 import type { Acknowledgement } from "./silence";
-
-const ALERTS_FOR_PEOPLE = 8;
 
 /** An incident at this tick, with the routes of its firing alerts. */
 export interface RoutedIncident {

@@ -1,5 +1,6 @@
 import type { Queue, QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
 import { keyOf } from "@/lib/text/keys";
+import { MEMBERSHIP_LAG_SECONDS } from "@/lib/signals/timing";
 import { type Nodes, lostNodes, within } from "./nodes";
 import { isCurrent } from "./reachability";
 
@@ -20,9 +21,6 @@ export interface Impaired extends QueueId {
   /** It was so when Thump first connected, and has been ever since. */
   inherited: boolean;
 }
-
-/** A queue's `online` and `state` trail its nodes by 10 s or more, and by longer while a member catches up. */
-const MEMBERSHIP_LAG_SECONDS = 45;
 
 interface Members {
   lost: string[];

@@ -5,14 +5,12 @@ import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { type Instance, type Service, type Services, nameKey } from "./state";
 
-/** A pause longer than this ends a steady run of publishing, or of opening channels. */
-const PAUSE_MS = DEPLOY_SECONDS * 1000;
-
 function countChannels(instance: Instance, open: number, limit: number | null, at: number): void {
   const count = (instance.channels ??= { open, limit, from: open, since: at, roseAt: at });
   const isFull = limit !== null && open >= limit;
   // A slow leak rises seldom, so the longer that it has gone on, the longer it may pause.
-  const hasLevelled = !isFull && open <= count.open && at - count.roseAt > Math.max(PAUSE_MS, (count.roseAt - count.since) / 2);
+  const hasLevelled =
+    !isFull && open <= count.open && at - count.roseAt > Math.max(DEPLOY_SECONDS * 1000, (count.roseAt - count.since) / 2);
   const hasFallen = open - count.from < (count.open - count.from) * 0.9;
   if (hasLevelled || hasFallen || open <= count.from) Object.assign(count, { from: open, since: at, roseAt: at });
   if (open > count.open) count.roseAt = at;
@@ -26,7 +24,8 @@ function countPublishes(instance: Instance, total: number, at: number): number {
   const published = Math.max(0, total - publishing.total);
   publishing.total = total;
   if (published === 0) return 0;
-  if (at - publishing.lastAt > PAUSE_MS) Object.assign(publishing, { since: at, count: 0 });
+  // A longer pause than a deploy's ends a steady run of publishing.
+  if (at - publishing.lastAt > DEPLOY_SECONDS * 1000) Object.assign(publishing, { since: at, count: 0 });
   else publishing.count += published;
   publishing.lastAt = at;
   return published;

@@ -2,12 +2,9 @@
 import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { queueKey } from "@/lib/signals/queue-key";
-import { DAY_SECONDS, DEPLOY_SECONDS, SLOWEST_LISTING_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { DAY_SECONDS, DEPLOY_SECONDS, ROLLING_DEPLOY_SECONDS, SLOWEST_LISTING_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { type Departure, type Instance, type Services, nameKey } from "./state";
-
-/** A job that publishes for less long than this is a burst. */
-export const STEADY_SECONDS = 3 * DEPLOY_SECONDS;
 
 const LAG_MS = STATISTICS_LAG_SECONDS * 1000;
 
@@ -15,7 +12,8 @@ const LAG_MS = STATISTICS_LAG_SECONDS * 1000;
 export function noteDeparture({ departures }: Services, { service, title, vhost, publishing, hasConsumed }: Instance, now: number): void {
   if (!publishing || hasConsumed || now - publishing.lastAt > SLOWEST_LISTING_SECONDS * 1000) return;
   const runSeconds = (publishing.lastAt - publishing.since) / 1000;
-  if (runSeconds < STEADY_SECONDS - STATISTICS_LAG_SECONDS || publishing.count < SMALLEST_BACKLOG) return;
+  // A job that publishes for less long than a rolling deploy takes is a burst.
+  if (runSeconds < ROLLING_DEPLOY_SECONDS - STATISTICS_LAG_SECONDS || publishing.count < SMALLEST_BACKLOG) return;
   departures.push({ service, title, vhost, at: publishing.lastAt, perSecond: publishing.count / runSeconds, runSeconds, starved: null });
 }
 

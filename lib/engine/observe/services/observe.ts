@@ -4,10 +4,10 @@ import { consumerChange, departureChange, publisherChange } from "@/lib/engine/o
 import type { Clients } from "@/lib/engine/observe/queue/clients";
 import type { QueueChanges } from "@/lib/engine/observe/queue/observe";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
-import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, ROLLING_DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { list } from "@/lib/text/quantities";
 import { observeChannels } from "./channels";
-import { STEADY_SECONDS, followDepartures, noteDeparture } from "./departures";
+import { followDepartures, noteDeparture } from "./departures";
 import { type Membership, type MembershipSources, updateMembership } from "./membership";
 import { type ConsumerSet, NO_CONSUMERS, type Services, nameKey } from "./state";
 
@@ -69,7 +69,7 @@ function updateServices(services: Services, sources: MembershipSources, changes:
 /** A connection that has just become a steady publisher, where its service had none. */
 function newPublishers({ instances, firstListedAt }: Services, readBefore: number, now: number): Change[] {
   const publishers = Object.values(instances).filter(({ publishing, hasConsumed }) => publishing && !hasConsumed);
-  const steadyAt = (since = Infinity): number => since + STEADY_SECONDS * 1000;
+  const steadyAt = (since = Infinity): number => since + ROLLING_DEPLOY_SECONDS * 1000;
   return publishers.flatMap((instance) => {
     const { publishing, service, seenAt } = instance;
     const isNew = publishing?.lastAt === now && seenAt !== firstListedAt && publishing.since - seenAt < DEPLOY_SECONDS * 1000;

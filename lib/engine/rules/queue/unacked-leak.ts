@@ -4,10 +4,10 @@ import { clientName } from "@/lib/engine/observe/queue/clients";
 import { fullestConsumer } from "@/lib/engine/observe/queue/cut-offs";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations, pending } from "@/lib/engine/rules/verdict";
-import { ENOUGH_VALUES, TIMES_USUAL } from "@/lib/signals/baseline";
+import { TIMES_USUAL } from "@/lib/signals/baseline";
 import { recentFlow } from "@/lib/signals/flow";
 import { SHORTEST_DRAIN_INTERVAL_SECONDS } from "@/lib/signals/growth";
-import { acksFollowDeliveries } from "@/lib/signals/overtaken";
+import { FEWEST_NEVER_ACKED, acksFollowDeliveries } from "@/lib/signals/overtaken";
 import { indexBefore } from "@/lib/signals/window";
 import { count, duration, percent } from "@/lib/text/quantities";
 import { timeoutWords } from "./consumer-timeout";
@@ -16,8 +16,6 @@ interface Leak {
   messages: number;
   seconds: number;
 }
-
-const FEWEST_LEAKED = ENOUGH_VALUES / 2;
 
 /**
  * A leak lifts the floor under unacked for far longer than any job takes. Consumers that are slightly too slow lift it too,
@@ -28,8 +26,8 @@ function leakOf({ activity, sample, limits }: QueueFacts, firing: boolean): Leak
   // Celery holds countdown tasks unacked on purpose.
   if (holdsScheduledWork) return null;
   const risen = floor ? floor.messages - floor.fromMessages : 0;
-  if (firing) return neverAcked ?? (floor && risen >= FEWEST_LEAKED ? floor : null);
-  if (!floor || risen < FEWEST_LEAKED || floor.seconds < Math.max(LATE_SECONDS, 2 * limits.drainInterval)) return null;
+  if (firing) return neverAcked ?? (floor && risen >= FEWEST_NEVER_ACKED ? floor : null);
+  if (!floor || risen < FEWEST_NEVER_ACKED || floor.seconds < Math.max(LATE_SECONDS, 2 * limits.drainInterval)) return null;
   const isSteady = floor.fell * TIMES_USUAL <= risen && risen * TIMES_USUAL < sample.acked - floor.fromAcked;
   return isSteady && acksFollowDeliveries(window.samples, indexBefore(window.samples, floor.seconds)) ? (neverAcked ?? floor) : null;
 }
@@ -53,7 +51,7 @@ export const unackedLeak = defineQueueRule({
   settings: durations(10, 30),
   measure(facts, { firing }) {
     const leak = leakOf(facts, firing);
-    return { unit: "count" as const, value: leak?.messages ?? 0, limit: FEWEST_LEAKED, leak };
+    return { unit: "count" as const, value: leak?.messages ?? 0, limit: FEWEST_NEVER_ACKED, leak };
   },
   judge(facts, { leak }) {
     const { neverAcked, holdsScheduledWork } = facts.activity;
