@@ -34,16 +34,19 @@ export const EXCESS_FAILURES = 8;
 /**
  * A cumulative sum (CUSUM) of the failures beyond a `threshold` share of the traffic, and how long it has been above 0. It is worked
  * out from the log, so a new threshold applies at once. One poll gives half of the evidence at most: a batch that fails is no rate.
+ * A quiet of less than `lateSeconds` counts only together with the failures that follow it.
  */
-export function excessFailures(log: FailureLog, threshold: number): { excess: number; seconds: number } {
+export function excessFailures(log: FailureLog, threshold: number, lateSeconds = 0): { excess: number; seconds: number } {
   let run = { excess: 0, failed: 0, seconds: 0 };
   for (const { quietTraffic, quietSeconds, failed, traffic, seconds } of log) {
     // A run is over once it has worn down, or so many of its failures have failed to come.
     const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && run.failed * quietSeconds >= EXCESS_FAILURES * run.seconds;
-    run.excess -= threshold * quietTraffic;
+    const isEarly = quietSeconds < lateSeconds;
+    if (!isEarly) run.excess -= threshold * quietTraffic;
     run.seconds += quietSeconds;
     if (hasStopped || run.excess <= 0) run = { excess: 0, failed: 0, seconds: 0 };
-    run.excess = clamp(run.excess + Math.min(EXCESS_FAILURES / 2, failed - threshold * traffic), 0, MARGIN * EXCESS_FAILURES);
+    const expected = threshold * (isEarly && failed > 0 ? quietTraffic + traffic : traffic);
+    run.excess = clamp(run.excess + Math.min(EXCESS_FAILURES / 2, failed - expected), 0, MARGIN * EXCESS_FAILURES);
     run.failed += failed;
     run.seconds += seconds;
   }

@@ -110,6 +110,12 @@ describe("evidence of failures", () => {
     expect(pollsUntilRaised(seed, 0.5, 1, 100)).toBeLessThan(40);
   });
 
+  test("loses nothing to a poll at which a late counter showed no failure", () => {
+    const log = newFailureLog();
+    for (const failed of [100, 0, 200, 0]) logFailures(log, failed, 50 + failed, 5);
+    expect([10, 0].map((lateSeconds) => excessFailures(log, 0.02, lateSeconds).excess >= EXCESS_FAILURES)).toEqual([true, false]);
+  });
+
   test("takes one batch that fails for no rate", () => {
     const log = newFailureLog();
     logFailures(log, 5000, 5000, 5);

@@ -90,7 +90,9 @@ export interface FailureLimit {
 function raisedSeconds({ baselines }: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): number | null {
   const log = baselines.failureLogs[failure];
   if (!log || (!firing && share < threshold)) return null;
-  const { excess, seconds } = excessFailures(log, threshold);
+  // What a limit takes is known from the count of publishes, which often misses a round and then catches up.
+  const lateSeconds = failure === "dropped" || failure === "refused" ? STATISTICS_LAG_SECONDS : 0;
+  const { excess, seconds } = excessFailures(log, threshold, lateSeconds);
   return excess >= EXCESS_FAILURES / (firing ? 2 : 1) ? seconds : null;
 }
 

@@ -54,8 +54,10 @@ export const unackedLeak = defineQueueRule({
     return { unit: "count" as const, value: leak?.messages ?? 0, limit: FEWEST_NEVER_ACKED, leak };
   },
   judge(facts, { leak }) {
-    const { neverAcked, holdsScheduledWork } = facts.activity;
-    const isTooSoon = neverAcked && neverAcked.seconds < LATE_SECONDS + SHORTEST_DRAIN_INTERVAL_SECONDS && !holdsScheduledWork;
+    const { neverAcked, holdsScheduledWork, readySeconds } = facts.activity;
+    // A mere suspicion holds up the alert on growth, so it lasts only until work waits.
+    const isSuspected = neverAcked && !holdsScheduledWork && readySeconds === 0;
+    const isTooSoon = isSuspected && neverAcked.seconds < LATE_SECONDS + SHORTEST_DRAIN_INTERVAL_SECONDS;
     if (!leak) return isTooSoon ? pending("unacked is rising, but not yet for long") : clear("what is delivered gets acked");
     return breach("warning", () => {
       const { consumers, clients, activity } = facts;
