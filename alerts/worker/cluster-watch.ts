@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import type { Policy } from "@/lib/config/policy";
 import { hotSet } from "@/lib/engine/hot-set";
@@ -17,6 +18,7 @@ import type { Job, WorkerContext } from "./job";
 
 /** Far longer than any poll's deadline. */
 const STUCK_AFTER_MS = 180_000;
+const WORKER = { host: hostname(), pid: process.pid };
 
 /** Polls and judges one cluster, one tick at a time and whatever the others do. It follows the cluster out of the config. */
 export class ClusterWatch implements Job {
@@ -130,7 +132,8 @@ export class ClusterWatch implements Job {
       this.source = { connection, poller: this.context.pollerFor(connection) };
     }
     const askedAt = performance.now();
-    let snapshot = await this.source.poller.poll(() => hotSet(run.state, policy));
+    const { poller } = this.source;
+    let snapshot = await poller.poll(hotSet(run.state, policy));
     const pollSeconds = (performance.now() - askedAt) / 1000;
     if (!this.paused) await run.refreshInputs();
     // A poll that straddles a jump has times from both clocks.
@@ -141,6 +144,7 @@ export class ClusterWatch implements Job {
       run.journal.checkpoint();
     }
     const tick = run.judge(connection, snapshot, this.presentPolicy(), pollSeconds);
+    run.journal.addPolling({ ...poller.cost(), worker: WORKER }, snapshot.at);
     const saved = run.saveAndSend();
     this.logEvents(tick);
     await saved;

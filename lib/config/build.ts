@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { ReceiverConfig } from "./config";
-import { DEFAULT_CLUSTER, environmentAddresses } from "./environment";
+import { DEFAULT_CLUSTER, environmentAddresses, isOff } from "./environment";
 import { type Located, type Path, child, closestTo } from "./located";
 import { toOAuthClient } from "./oauth";
 import { withOwners } from "./ownership";
@@ -47,11 +47,13 @@ export function toConnections(typed: OpenConfig, root: Located, env: Environment
     const fromEnvironment = environmentAddresses(env);
     // RABBITMQ_METRICS_URL can only mean the one cluster there is, or the one at RABBITMQ_URL.
     const takesMetrics = !url || typed.clusters.length === 1;
+    const metricsUrls = metrics_url ?? (takesMetrics ? fromEnvironment.metricsUrls : []);
     return {
       name,
       urls: url ?? fromEnvironment.urls,
       ...(!url && fromEnvironment.isDefaultUrl && { isDefaultUrl: true }),
-      metricsUrls: metrics_url ?? (takesMetrics ? fromEnvironment.metricsUrls : []),
+      metricsUrls: isOff(metricsUrls) ? [] : metricsUrls,
+      findsPlugin: metricsUrls.length === 0,
       username,
       password: password ?? read(password_file, "password_file"),
       oauth: oauth && toOAuthClient(oauth),

@@ -3,10 +3,12 @@ import type { ClusterConnection } from "@/lib/rabbitmq/connection";
 import type { ReceiverConfig } from "./config";
 import type { ConfigProblem } from "./problem";
 import type { Vocabulary } from "./vocabulary";
-import { httpUrl } from "./values";
+import { httpUrl, readSwitch } from "./values";
 import type { Environment } from "./variables";
 
 export const DEFAULT_CLUSTER = "rabbitmq";
+/** In place of the Prometheus plugin's addresses, this forbids Thump to look for it. */
+export const isOff = (addresses: string[]): boolean => readSwitch(addresses.join()) === false;
 const DEFAULT_URL = "http://guest:guest@localhost:15672";
 
 /** A comma before an `@` is part of a password, unless a new URL starts after it. */

@@ -49,7 +49,9 @@ const connectionKeys = (check: Vocabulary["checkAddress"]) => ({
   password: z.string().optional().describe("That user's password, usually `${NAME}`."),
   password_file: word.optional().describe("A file that holds the password."),
   oauth: oauthKeys.optional().describe("Signs in with OAuth 2 tokens, in place of a user and password."),
-  metrics_url: addresses(check, "metrics").optional().describe("The Prometheus plugin's address on each node."),
+  metrics_url: addresses(check, "metrics")
+    .optional()
+    .describe("The Prometheus plugin's address on each node, or `off`. By default Thump looks for it."),
   tls: tls.optional().describe("For a private authority or a client certificate."),
   proxy: address(check, "proxy").optional().describe("An HTTP proxy to reach the cluster through. Proxies in the environment are ignored."),
   observe_for: duration.prefault("0s").describe("For this long after Thump first sees the cluster, incidents stay on the dashboard."),

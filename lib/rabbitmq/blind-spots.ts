@@ -38,7 +38,7 @@ export function managementBlindSpots(source: ManagementSource, parts: Parts): Bl
   if (parts.queues.status === "failed" && parts.queues.problem.kind === "too-large")
     spots.push(spot("too-large", parts.queues.problem, "queues"));
   else if (queues.list.value?.fault) spots.push(spot("partial-listing", problemOf(queues.list.value.fault), "queues"));
-  else if (parts.queues.status === "seen" && queues.isLarge && sweepTrouble && Date.now() - sweepTrouble.since > MERELY_SLOW_MS)
+  else if (parts.queues.status === "seen" && sweepTrouble && Date.now() - sweepTrouble.since > MERELY_SLOW_MS)
     spots.push(spot("partial-listing", sweepTrouble.problem, "queues"));
   const hidden = hiddenQueues(source);
   if (hidden) spots.push(spot("hidden-queues", hidden, "queues"));

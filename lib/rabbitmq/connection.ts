@@ -13,6 +13,8 @@ export interface ClusterConnection {
   oauth?: OAuthClient;
   /** The Prometheus plugin's address on each node. */
   metricsUrls: string[];
+  /** No such address is given and the plugin is not forbidden, so Thump looks for it. */
+  findsPlugin?: boolean;
   /** PEM text. */
   tls?: { ca?: string; cert?: string; key?: string; serverName?: string; verify?: boolean };
   /** Proxies in the environment are ignored, since they would capture loopback requests too. */

@@ -1,16 +1,22 @@
 import { managementBlindSpots, statisticsBlindSpots } from "./blind-spots";
-import { createClients } from "./http/client";
 import type { ClusterConnection } from "./connection";
-import type { Watched } from "./management/large/large-cluster";
+import { CostMeter, type PollingCost } from "./cost";
+import { type Client, createClients } from "./http/client";
+import { valueOf } from "./http/reading";
+import type { Watched } from "./management/queues/queue-watch";
 import { ManagementSource } from "./management/source";
-import { PluginSource } from "./prometheus/source";
-import { MetricsSource } from "./merge/metrics-source";
-import type { Snapshot } from "./snapshot";
 import { Fallback } from "./merge/fallback";
+import { MetricsSource } from "./merge/metrics-source";
+import { PluginDiscovery } from "./prometheus/discovery";
+import { PluginSource } from "./prometheus/source";
+import type { Snapshot } from "./snapshot";
+
+export type { Watched };
 
 export interface Poller {
   /** Never rejects, and returns within 5 s. Only the first may take 10 s. */
   poll(watched?: Watched): Promise<Snapshot>;
+  cost(): PollingCost;
   close(): void;
 }
 
@@ -19,34 +25,51 @@ const POLL_MS = 3800;
 const FIRST_POLL_MS = 9000;
 
 export function createPoller(connection: ClusterConnection): Poller {
-  const management = new ManagementSource(createClients(connection, "management"));
-  const plugin = new PluginSource(createClients(connection, "metrics"));
-  const fallback = connection.metricsUrls.length > 0 ? new Fallback(management, plugin) : null;
-  const metrics = fallback && new MetricsSource(management, plugin);
+  const meter = new CostMeter();
+  const apiClients = createClients(connection, "management").map(meter.metered);
+  const management = new ManagementSource(apiClients);
+  const plugin = new PluginSource(createClients(connection, "metrics").map(meter.metered));
+  const [fallback, metrics] = [new Fallback(management, plugin), new MetricsSource(management, plugin)];
+  // Nobody named these addresses, so they get no password and no client certificate.
+  const anonymous = { ...connection, tls: { ...connection.tls, cert: undefined, key: undefined } };
+  const discovery = new PluginDiscovery({
+    hosts: apiClients.flatMap(({ target: { base } }) => (base ? new URL(base).hostname : [])),
+    clientFor: (url) => meter.metered(createClients({ ...anonymous, metricsUrls: [url] }, "metrics")[0] as Client),
+    management: () => management.addresses.current,
+    onFound: (clients) => plugin.use(clients),
+  });
   let allowedMs = FIRST_POLL_MS;
 
   return {
     async poll(watched) {
       const deadline = Date.now() + allowedMs;
       allowedMs = POLL_MS;
-      const usesMetrics = metrics?.decide({ isFallingBack: Boolean(fallback?.isNeeded) });
+      const usesMetrics = metrics.decide({ isFallingBack: fallback.isNeeded });
       // A management API that hangs takes the whole poll, so the plugin is not left to wait for it.
-      const scraping = fallback?.isNeeded ? plugin.read(deadline, "everything") : null;
-      const polling = management.read(deadline, fallback?.coversEveryNode ? "settings" : "depths", watched);
-      let parts = await (metrics && usesMetrics ? metrics.read(polling, deadline) : polling);
-      fallback?.observe(await polling);
-      if (fallback?.isNeeded && !usesMetrics) parts = fallback.fill(parts, await (scraping ?? plugin.read(deadline + 300, "everything")));
+      const scraping = fallback.isNeeded ? plugin.read(deadline, "everything") : null;
+      const polling = management.read(deadline, plugin.hasAddresses && fallback.coversEveryNode ? "settings" : "depths", watched);
+      let parts = await (usesMetrics ? metrics.read(polling, deadline) : polling);
+      const ofApi = await polling;
+      fallback.observe(ofApi);
+      if (connection.findsPlugin && ofApi.overview.status === "seen" && ofApi.nodes.status === "seen" && !management.nodes.isSlow)
+        discovery.follow(management.overview.value?.pluginPorts ?? [], ofApi.nodes.value);
+      if (fallback.isNeeded && !usesMetrics) parts = fallback.fill(parts, await (scraping ?? plugin.read(deadline + 300, "everything")));
       else await scraping;
       const blindSpots = [
         ...managementBlindSpots(management, parts),
-        ...statisticsBlindSpots(management, fallback !== null),
-        ...(fallback?.blindSpots ?? []),
+        ...statisticsBlindSpots(management, plugin.hasAddresses),
+        ...fallback.blindSpots,
       ];
+      if (parts.queues.status === "seen") meter.source = parts.queues.source;
+      const roundAt = meter.source === "prometheus" ? plugin.scrapedAt : management.queues.roundAt;
+      meter.notePoll({ at: Date.now(), roundAt, isSweep: Boolean(valueOf(parts.queues)?.complete) });
       return { cluster: connection.name, at: Date.now(), ...parts, blindSpots };
     },
+    cost: () => meter.read(),
     close() {
+      discovery.close();
       management.addresses.close();
-      plugin.close();
+      plugin.use([]);
     },
   };
 }

@@ -47,8 +47,8 @@ describe("with the statistics off", () => {
       expect(seenIn(each.nodes)).toMatchObject([
         { state: "running", memoryBytes: expect.any(Number), memoryAlarm: false, diskAlarm: false },
       ]);
+      expect(each.queues).toMatchObject({ source: "prometheus", value: { complete: true, rows: { length: QUEUES } } });
     }, 1000);
-    expect(snapshot.queues).toMatchObject({ source: "prometheus", value: { complete: true, rows: { length: QUEUES } } });
     expect(seenIn(snapshot.channels)).toContainEqual(expect.objectContaining({ publish: 11, confirm: 11, unroutable: 1, confirms: true }));
     expect(seenIn(snapshot.overview).unroutable).toBe(1);
     expect(snapshot.blindSpots).toMatchObject([{ hidesQueues: false, missing: expect.arrayContaining(["consumers"]) }]);

@@ -146,6 +146,12 @@ test.concurrent(
     await page.goto(`${site.url}/status`);
     await settled(page);
     expect(await page.getByRole("main").innerText()).toContain(site.brokerVersion);
+    await section("Cluster rabbitmq")
+      .getByText(/^Busy ones every/)
+      .waitFor();
+    expect(await section("Cluster rabbitmq").innerText()).toMatch(
+      /Counts come from\s+(Management API|Prometheus plugin)[^]*Requests a minute\s+\d+, answered in[^]*process \d+/,
+    );
     expect(await flawsOf(page)).toEqual([]);
     await page.keyboard.press("/");
     await page.getByRole("dialog").getByRole("combobox").fill("INDEX orders");

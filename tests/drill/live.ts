@@ -3,9 +3,9 @@ import type { Db } from "@/lib/store/database";
 import { readHistory } from "@/lib/store/history/read";
 import { readQueue } from "@/lib/store/views/queues";
 import { startBroker } from "@/tests/support/broker";
-import { startManyQueues } from "@/tests/support/many-queues";
+import { type Estate, startManyQueues } from "@/tests/support/many-queues";
 import { startReceiver } from "@/tests/support/receiver";
-import { type Thump, startThump } from "@/tests/support/thump";
+import { type ThumpOptions, startThump } from "@/tests/support/thump";
 import { startTraffic } from "@/tests/support/traffic/traffic";
 import { QUIET_FAULTS } from "./cases/quiet";
 import { heardIn } from "./heard";
@@ -44,6 +44,22 @@ async function storedTicks(db: Db, { cases }: Recording["truth"], queuesAround: 
   return ticks;
 }
 
+/** The built command with a webhook of its own. What it says of the estate's troubled queues is true, but no part of the drill. */
+export async function startWatching(estate: Estate, options: ThumpOptions) {
+  const receiver = await startReceiver();
+  const thump = await startThump({ ...options, env: { ...options.env, THUMP_WEBHOOK_URL: receiver.url } });
+  const finishAges = watchAges(await thump.db(), new Set(estate.names));
+  const heard = () => receiver.requests.flatMap(({ json, at }) => heardIn(json, at));
+  return {
+    thump,
+    finish: () => ({ heard: heard().filter(({ queue }) => !estate.troubled.includes(queue!)), estimates: finishAges() }),
+    async stop() {
+      finishAges();
+      await Promise.all([thump.stop(), receiver.stop()]);
+    },
+  };
+}
+
 /** Runs the drill on a throwaway broker, watched by the built worker with no config. */
 export async function runDrill(
   { seed, estate: queues = 0, plugin }: { seed: number; estate?: number; plugin?: boolean },
@@ -51,35 +67,21 @@ export async function runDrill(
 ) {
   const broker = await startBroker();
   const estate = await startManyQueues(broker.amqpUrl, { queues, busy: Math.min(queues, 200) });
-  const receiver = await startReceiver();
   const traffic = await startTraffic(broker.amqpUrl, seed);
   process.once("SIGINT", traffic.stop); // which ends the cases, so that everything below is cleared away
-  let thump: Thump | undefined;
-  let finishAges: ReturnType<typeof watchAges> | undefined;
+  let watching: Awaited<ReturnType<typeof startWatching>> | undefined;
   try {
     tell(`Playing seed ${seed} on RabbitMQ ${traffic.brokerVersion}, which takes about 11 minutes…`);
-    const env = {
-      RABBITMQ_URL: broker.managementUrl,
-      RABBITMQ_METRICS_URL: plugin ? broker.metricsUrl : undefined,
-      THUMP_WEBHOOK_URL: receiver.url,
-    };
-    async function watch() {
-      thump = await startThump({ env });
-      finishAges = watchAges(await thump.db(), new Set(estate.names));
-    }
+    const env = { RABBITMQ_URL: broker.managementUrl, RABBITMQ_METRICS_URL: plugin ? undefined : "off" };
+    const watch = async () => void (watching = await startWatching(estate, { env }));
     const truth = await playDrill(traffic, seed, watch, queues > 0 ? QUIET_FAULTS : []);
-    const outcome = { heard: receiver.requests.flatMap(({ json, at }) => heardIn(json, at)), estimates: finishAges!() };
-    await thump!.kill("SIGTERM");
+    const [{ thump }, outcome] = [watching!, watching!.finish()];
+    await thump.kill("SIGTERM");
     traffic.stop();
-    return {
-      recording: { truth, ticks: await storedTicks(await thump!.db(), truth, queues) },
-      outcome,
-      history: await checkHistory(thump!),
-    };
+    return { recording: { truth, ticks: await storedTicks(await thump.db(), truth, queues) }, outcome, history: await checkHistory(thump) };
   } finally {
-    finishAges?.();
     traffic.stop();
     estate.stop();
-    await Promise.all([thump?.stop(), receiver.stop(), broker.stop()]);
+    await Promise.all([watching?.stop(), broker.stop()]);
   }
 }

@@ -14,7 +14,7 @@ const options = new Command("npm run drill --")
   .description("Plays faults beside healthy queues that look like them, on a throwaway RabbitMQ, and scores what Thump says.")
   .option("--seed <number>", "draws the rates, prefetch, queue types and names", wholeNumber, 1)
   .option("--estate <queues>", "plays among this many other queues, 200 of them busy, and adds faults on quiet queues", wholeNumber)
-  .option("--plugin", "gives Thump the Prometheus plugin's address too")
+  .option("--no-plugin", "forbids Thump the Prometheus plugin")
   .option("--record <file>", "keeps the run, without the estate, for --replay")
   .addOption(
     new Option("--replay <file>", "scores today's engine on a recorded run, in seconds").conflicts(["seed", "record", "estate", "plugin"]),

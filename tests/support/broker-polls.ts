@@ -26,6 +26,7 @@ export function pollerFor({ onTestFinished }: Pick<TestContext, "onTestFinished"
   let last: Snapshot | undefined;
   return {
     poll: poller.poll,
+    cost: poller.cost,
     /** Polls until `check` stops throwing, and gives that snapshot. Parts that are read seldom are kept from earlier ones. */
     async until(check: (snapshot: Snapshot) => unknown, interval = 500): Promise<Snapshot> {
       const attempt = async () => {

@@ -3,6 +3,7 @@ import { managementBlindSpots } from "@/lib/rabbitmq/blind-spots";
 import type { Client } from "@/lib/rabbitmq/http/client";
 import { Fault } from "@/lib/rabbitmq/http/fault";
 import { ManagementSource } from "@/lib/rabbitmq/management/source";
+import type { Watched } from "@/lib/rabbitmq/poller";
 import type { Channel, Consumer, Queue, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "./broker-polls";
@@ -72,11 +73,6 @@ export function simulatedApi(broker: SimulatedBroker, quietQueues: number) {
       const own = from && seenIn(from.consumers).filter((consumer) => consumer.queue === id[1]);
       return json(queue && { ...queue, consumer_details: own!.map(consumerJson) });
     }
-    if (resource === "queues" && searchParams.has("use_regex")) {
-      const pattern = new RegExp(searchParams.get("name")!, "i");
-      const items = [...rows, ...seenIn(padding.queues).rows].filter(({ name }) => pattern.test(name));
-      return json({ items: items.slice(0, 500).map(queueJson), page_count: Math.ceil(items.length / 500) });
-    }
     const list = searchParams.has("enable_queue_totals") ? "depths" : resource!;
     if (list in LISTS) {
       const own = JSON.stringify(LISTS[list](snapshot)).slice(1, -1);
@@ -111,7 +107,7 @@ export function simulatedPoller(answer: (url: string) => { status: number; body:
     abortAll() {},
   };
   const source = new ManagementSource([client]);
-  return async (cluster: string, watched?: () => string[]): Promise<Snapshot> => {
+  return async (cluster: string, watched?: Watched): Promise<Snapshot> => {
     const parts = await source.read(Date.now() + 3800, "depths", watched);
     return { cluster, at: Date.now(), ...parts, blindSpots: managementBlindSpots(source, parts) };
   };

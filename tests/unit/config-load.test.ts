@@ -49,6 +49,20 @@ describe("with no file", () => {
     });
   });
 
+  test.each([
+    ["is looked for where no address is given", "", {}, { metricsUrls: [], findsPlugin: true }],
+    ["is not looked for beside a given address", "", { RABBITMQ_METRICS_URL: "one" }, { metricsUrls: ["one"], findsPlugin: false }],
+    ["is forbidden by the variable", "", { RABBITMQ_METRICS_URL: "off" }, { metricsUrls: [], findsPlugin: false }],
+    [
+      "is forbidden by the key",
+      "clusters: [{ metrics_url: off }]",
+      { RABBITMQ_METRICS_URL: "one" },
+      { metricsUrls: [], findsPlugin: false },
+    ],
+  ])("the Prometheus plugin %s", (_, text, env, expected) => {
+    expect(load(text, env).clusters).toMatchObject([expected]);
+  });
+
   test("a bad receiver variable is named, not shown", () => {
     expect(load("", { SLACK_WEBHOOK_URL: "hooks/T0KEN" })).toEqual([
       "SLACK_WEBHOOK_URL must be a URL that starts with http:// or https://",

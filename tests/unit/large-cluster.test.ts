@@ -1,10 +1,8 @@
-/** The poller and the engine together on a cluster too large to list at every poll, on a virtual clock. */
-import fc from "fast-check";
+/** The poller and the engine together on clusters of every size, on a virtual clock. */
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import { hotSet } from "@/lib/engine/hot-set";
-import { NamePatterns } from "@/lib/rabbitmq/management/large/name-pattern";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "@/tests/support/broker-polls";
 import { policyOf } from "@/tests/support/config";
@@ -18,7 +16,7 @@ afterEach(() => void vi.useRealTimers());
 const kindOf = (url: string) => {
   const resource = /^\/api\/(\w+)/.exec(url)![1]!;
   if (resource !== "queues") return resource;
-  return url.includes("queues/") ? "one" : url.includes("use_regex") ? "page" : url.includes("disable_stats") ? "depths" : "statistics";
+  return url.includes("queues/") ? "one" : url.includes("disable_stats") ? "depths" : "statistics";
 };
 
 function largeCluster(quietQueues: number, config = "") {
@@ -41,7 +39,7 @@ function largeCluster(quietQueues: number, config = "") {
       const snapshots = [];
       for (let passed = 0; passed < seconds; passed += 5) {
         broker.advance(5);
-        const polling = poll("test", () => hotSet(state, inputs.policy));
+        const polling = poll("test", hotSet(state, inputs.policy));
         await vi.advanceTimersByTimeAsync(5000);
         snapshots.push(await polling);
         const alerts = step(state, await polling, inputs, Date.now()).incidents.flatMap((incident) => incident.alerts);
@@ -71,7 +69,7 @@ const timesListed = (snapshots, name: string) =>
 
 describe("what the broker is asked", () => {
   test("a small one is listed whole at every poll", async () => {
-    const { run, timesAsked } = largeCluster(1000);
+    const { run, timesAsked } = largeCluster(150);
     await run(30);
     expect(["statistics", "depths", "one"].map(timesAsked)).toEqual([6, 0, 0]);
   });
@@ -87,24 +85,37 @@ describe("what the broker is asked", () => {
     expect(["statistics", "consumers", "channels"].map(timesAsked)).toEqual([1, 2, 8]);
   });
 
-  test("busy queues with like names are read in one page", async () => {
+  test("where many are busy, they are read by name at every other poll, and one with a backlog at each", async () => {
     const model = largeCluster(5000);
     for (let index = 0; index < 200; index++)
       model.broker.declare({ name: `shard-${index}` }).set({ ...WORKING, perConsumerPerSecond: 500 });
-    await model.run(40);
+    model.broker.declare({ name: "behind" }).set({ ...WORKING, perConsumerPerSecond: 5 });
+    await model.run(60);
     model.asked = [];
-    expect(timesListed(await model.run(20), "shard-150")).toBe(4);
-    expect(model.timesAsked("page")).toBe(4);
-    expect(model.timesAsked("one")).toBeLessThanOrEqual(4 * 30);
+    const snapshots = await model.run(20);
+    expect(["shard-150", "behind"].map((name) => timesListed(snapshots, name))).toEqual([2, 4]);
+    expect(model.timesAsked("statistics")).toBe(0);
   });
 
-  test("where most are busy, the whole list is read at every poll after all", async () => {
+  test("where most are busy, the list takes the place of those requests", async () => {
     const model = largeCluster(0);
-    for (const name of manyQueueNames(1500)) model.broker.declare({ name }).set(WORKING);
-    await model.run(20);
+    for (const name of manyQueueNames(1500)) model.broker.declare({ name }).set({ ...WORKING, perConsumerPerSecond: 500 });
+    await model.run(30);
     model.asked = [];
-    await model.run(15);
-    expect(["statistics", "one"].map(model.timesAsked)).toEqual([3, 0]);
+    await model.run(20);
+    expect(["statistics", "depths", "one"].map(model.timesAsked)).toEqual([2, 0, 0]);
+  });
+
+  test("consumers are listed again when some are replaced by as many", async () => {
+    const model = largeCluster(2000);
+    const queue = model.broker.declare({ name: "busy" }).set(WORKING);
+    await model.run(65);
+    model.asked = [];
+    await model.run(20);
+    expect(model.timesAsked("consumers")).toBe(0);
+    queue.set({ consumers: 0 }).set({ consumers: 2 });
+    await model.run(30);
+    expect(model.timesAsked("consumers")).toBeGreaterThan(0);
   });
 
   test("quiet queues whose statistics come late are not taken to be busy", async () => {
@@ -172,7 +183,7 @@ describe("on a large cluster", () => {
     const model = largeCluster(15_000);
     model.broker.declare({ name: "busy" }).set({ ...WORKING, perConsumerPerSecond: 11 });
     await model.run(240);
-    expect(model.timesAsked("channels")).toBe(8);
+    expect(model.timesAsked("channels")).toBe(10);
     expect(model.fired).toEqual([]);
   });
 
@@ -201,7 +212,7 @@ describe("on a large cluster", () => {
     await run(20);
     broker.delete(old);
     broker.declare({ name: "own.new" }).set({ consumers: 3 });
-    await run(30);
+    await run(45);
     expect(known().map(({ queue }) => queue)).toMatchObject([{ name: "own.new", consumers: 3 }]);
   });
 
@@ -226,14 +237,4 @@ describe("on a large cluster", () => {
     await model.run(240);
     expect(model.fired.map(({ rule }) => rule)).toEqual(["blind-spot"]);
   });
-});
-
-test("a name pattern matches every wanted name and no other, byte by byte", () => {
-  const name = fc.string({ unit: fc.constantFrom(..."ab1.-$\\( é😀"), minLength: 1, maxLength: 8 });
-  const property = fc.property(fc.uniqueArray(name, { minLength: 1, maxLength: 30 }), fc.nat(), (names, some) => {
-    const wanted = names.slice(0, 1 + (some % names.length));
-    const pattern = new RegExp(new NamePatterns([...names, names[0]!]).find(wanted)!.source);
-    expect(names.filter((each) => pattern.test(Buffer.from(each).toString("latin1")))).toEqual(wanted);
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
 });

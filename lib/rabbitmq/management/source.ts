@@ -8,11 +8,11 @@ import { Addresses } from "./schedule/addresses";
 import { ClientWatch, sameForClients } from "./schedule/client-watch";
 import { ofFullyListedQueues } from "./replies/consumers";
 import { createFreshness } from "./schedule/freshness";
-import type { Watched } from "./large/large-cluster";
 import { TopologyWatch } from "./schedule/topology-watch";
 import { NodeWatch } from "./schedule/node-watch";
 import { getOverview, getOwnTags, type OverviewReply } from "./replies/overview";
-import { QueueWatch } from "./schedule/queue-watch";
+import { QueueWatch, type Watched } from "./queues/queue-watch";
+import { COST_MS, isCheap } from "./schedule/budget";
 import type { Detail } from "./replies/queues";
 
 export type Parts = Omit<Snapshot, "cluster" | "at" | "blindSpots">;
@@ -21,6 +21,7 @@ export type Parts = Omit<Snapshot, "cluster" | "at" | "blindSpots">;
 const PROMPT_MS = 1000;
 /** The least time that a request gets, even past the poll's deadline. */
 const LEAST_MS = 500;
+const NOTHING: Watched = { hasAlert: () => false, evenIfEmpty: () => [] };
 const TAGS_MS = 60_000;
 /** Queues take this long to settle after a node has left or come back. */
 const AFTER_NODE_CHANGE_MS = 90_000;
@@ -53,7 +54,7 @@ export class ManagementSource {
   }
 
   /** `withoutStatistics` is what to ask of the queues if the statistics are off. */
-  async read(deadline: number, withoutStatistics: Detail, watched: Watched = () => []): Promise<Parts> {
+  async read(deadline: number, withoutStatistics: Detail, watched = NOTHING): Promise<Parts> {
     const [reply, nodes] = await this.reach(deadline);
     const overview = mapPart(reply, (value) => value.overview);
     // A broker whose overview fails with an error of its own often still answers the rest.
@@ -81,7 +82,7 @@ export class ManagementSource {
     const topology = firstTopology.status === "seen" ? firstTopology : await this.routing.readTopology(extendedDeadline());
 
     const consumers = noClients ?? this.clients.consumers.conclude(clients.consumers, valueOf(listing)?.consumers);
-    if (this.queues.isLarge) this.queues.large.noteClients(this.isRestricted ? null : { channels: clients.channels, consumers });
+    this.queues.noteClients(this.isRestricted ? null : { channels: clients.channels, consumers });
     const known = this.isRestricted && this.queues.list.value?.byKey;
     return {
       overview: stale ? NOT_ASKED : mapPart(overview, (value) => this.withUser(value)),
@@ -120,7 +121,7 @@ export class ManagementSource {
   /** Drops bindings to unlisted queues. A temporary queue that lives between two sweeps would otherwise look like a lost binding. */
   private toKnownQueues(topology: Topology): Topology {
     const known = this.queues.list.value?.byKey;
-    if (!known || !this.queues.isLarge) return topology;
+    if (!known || isCheap(COST_MS.list(known.size))) return topology;
     const bindings = topology.bindings.filter((to) => to.destinationKind !== "queue" || known.has(keyOf(to.vhost, to.destination)));
     return { ...topology, bindings };
   }
@@ -130,8 +131,8 @@ export class ManagementSource {
     const total = counted ?? this.unroutable?.total ?? 0;
     const rise = total - (this.unroutable?.total ?? total);
     const usualRise = this.unroutable?.rise ?? 0;
-    if (rise > 0) this.routing.suspectChange();
-    if (rise > 2 * usualRise + 1) this.queues.large.sweeps.hurry();
+    if (rise > usualRise) this.routing.suspectChange();
+    if (rise > 2 * usualRise + 1) this.queues.sweeps.hurry();
     this.unroutable = { total, rise: Math.max(rise, usualRise * 0.99) };
   }
 
@@ -141,7 +142,7 @@ export class ManagementSource {
         ?.map(({ name, state }) => `${name} ${state}`)
         .sort()
         .join() ?? this.nodeStates;
-    if (states !== (this.nodeStates ?? states)) this.queues.large.sweeps.hurry(AFTER_NODE_CHANGE_MS);
+    if (states !== (this.nodeStates ?? states)) this.queues.sweeps.hurry(AFTER_NODE_CHANGE_MS);
     this.nodeStates = states;
   }
 }

@@ -26,6 +26,7 @@ export class Fallback {
   ) {}
 
   get isNeeded(): boolean {
+    if (!this.plugin.hasAddresses) return false;
     const { statisticsOff, countersOff } = this.management.overview.value ?? {};
     if (statisticsOff || countersOff) return true;
     return this.failingSince !== null && (!this.hasSeenQueues || Date.now() - this.failingSince >= SWITCH_AFTER_MS);
@@ -59,7 +60,7 @@ export class Fallback {
     const known = this.management.queues.list.value?.byKey ?? new Map<string, Queue>();
     const listed = listing ? known : new Map([...known].map(([key, queue]) => [key, withoutState(queue)]));
     const { rows, hasUnlistedBacklog } = this.plugin.queues.fill(listed, scraped, { addUnlisted: !this.hasSeenQueues, everyNode });
-    if (hasUnlistedBacklog) this.management.queues.large.sweeps.hurry();
+    if (hasUnlistedBacklog) this.management.queues.sweeps.hurry();
     const isTooLarge = parts.queues.status === "failed" && parts.queues.problem.kind === "too-large";
     return {
       ...withNodes,

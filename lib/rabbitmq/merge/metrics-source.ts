@@ -1,18 +1,19 @@
-/** Takes a large cluster's queue counts from the Prometheus plugin, which gives all of them for less than the management API gives the busy ones. */
-import { HEALTHY_WAIT_MS, FEW_ROWS } from "@/lib/rabbitmq/management/schedule/budget";
+/** Takes the queues' counts from the Prometheus plugin, which gives all of them for a tenth of what the management API's list costs. */
+import { NOT_ASKED, seen } from "@/lib/rabbitmq/http/reading";
+import { COST_MS, isRoundDue } from "@/lib/rabbitmq/management/schedule/budget";
 import type { ManagementSource, Parts } from "@/lib/rabbitmq/management/source";
 import type { PluginSource } from "@/lib/rabbitmq/prometheus/source";
-import { NOT_ASKED, seen } from "@/lib/rabbitmq/http/reading";
 import type { QueueListing } from "@/lib/rabbitmq/snapshot";
 
 /** The two sources' totals differ, so the engine loses its rates at each switch. These limits keep switches rare. */
 const SWITCH_AFTER_MS = 17_000;
 const TRY_AGAIN_MS = 300_000;
-const FEWEST_QUEUES = FEW_ROWS * 0.8;
+/** Before 4.0 the plugin loses what a channel has done once that closes, so it is worth having only past this many queues. */
+const FEWEST_QUEUES_BEFORE_4 = { toStart: 1000, toGoOn: 800 };
 
 export class MetricsSource {
-  private filledAt = -Infinity;
   private askedAt = -Infinity;
+  private filledAt = -Infinity;
   private gaveUpAt = -Infinity;
 
   constructor(
@@ -20,14 +21,14 @@ export class MetricsSource {
     private readonly plugin: PluginSource,
   ) {}
 
-  /** Call before each poll. Returns whether that poll takes its counts from the plugin. */
+  /** Call before each poll. Returns whether that poll tries the plugin. The management API goes on counting until it has worked. */
   decide({ isFallingBack }: { isFallingBack: boolean }): boolean {
-    const { large, isLarge, count } = this.management.queues;
-    const isWanted = large.usesMetrics ? count > FEWEST_QUEUES : isLarge;
-    const usesMetrics = isWanted && !isFallingBack && Date.now() - this.gaveUpAt > TRY_AGAIN_MS;
-    if (large.usesMetrics && !usesMetrics) large.sweeps.needStatistics("hurried");
-    if (!large.usesMetrics) this.filledAt = Date.now();
-    return (large.usesMetrics = usesMetrics);
+    const { queues, overview } = this.management;
+    const isExact = Number.parseInt(overview.value?.overview.version ?? "") >= 4;
+    const isWorthIt = isExact || queues.count > FEWEST_QUEUES_BEFORE_4[queues.usesPlugin ? "toGoOn" : "toStart"];
+    const isWanted = isWorthIt && this.plugin.hasAddresses && !isFallingBack && Date.now() - this.gaveUpAt > TRY_AGAIN_MS;
+    if (!isWanted) this.stop();
+    return isWanted;
   }
 
   /** `polling` is the poll of the management API, which the scrape does not wait for. */
@@ -36,12 +37,18 @@ export class MetricsSource {
       this.askedAt = Date.now();
       return this.plugin.read(until, "counts");
     };
-    const isDue =
-      Date.now() - this.askedAt > HEALTHY_WAIT_MS || this.filledAt < this.askedAt || this.management.queues.large.hotSet.hasTrouble;
+    const isDue = this.filledAt < this.askedAt || isRoundDue(this.askedAt, COST_MS.scrape(this.management.queues.count));
     const [parts, isWhole] = await Promise.all([polling, isDue ? scrape(deadline) : null]);
     if (parts.queues.status !== "seen") return parts;
     if (isWhole === null && !parts.queues.value.complete) return { ...parts, queues: NOT_ASKED };
     return this.fill(parts, parts.queues.value, isWhole ?? (await scrape(deadline + 300)));
+  }
+
+  /** The counts that the management API last gave are old by now, so it lists them afresh. */
+  private stop(): void {
+    const { queues } = this.management;
+    if (queues.usesPlugin) queues.sweeps.needList("hurried");
+    queues.usesPlugin = false;
   }
 
   /** `isWhole` is false while some node's scrape is still on its way. */
@@ -52,21 +59,19 @@ export class MetricsSource {
     if (!known) return parts;
     const isScraped = nodes.list.value?.every(({ name, state }) => state !== "running" || scraped.has(name)) ?? failures.length === 0;
     if (!isWhole || !isScraped || scraped.size === 0) {
-      if (Date.now() - this.filledAt < SWITCH_AFTER_MS) return { ...parts, queues: NOT_ASKED };
-      this.gaveUpAt = Date.now();
-      return parts;
+      if (queues.usesPlugin ? Date.now() - this.filledAt > SWITCH_AFTER_MS : isWhole) this.gaveUpAt = Date.now();
+      return queues.usesPlugin ? { ...parts, queues: NOT_ASKED } : parts;
     }
-    this.filledAt = Date.now();
-    const { large } = queues;
-    const onChange = large.hotSet.observe.bind(large.hotSet);
+    [this.filledAt, queues.usesPlugin] = [Date.now(), true];
     const { rows, differs, hasUnlistedBacklog } = this.plugin.queues.fill(known, scraped, {
       addUnlisted: false,
       everyNode: true,
-      onChange,
+      onChange: (key, queue, before) => queues.notePluginChange(key, queue, before),
+      lacksDetail: (key) => queues.lacksDetail(key),
     });
-    large.isConfirmed = !differs;
+    queues.isConfirmed = !differs;
     // The queues of a vhost that the user may not see are never listed.
-    if (hasUnlistedBacklog && !queues.coverage.hidden) large.sweeps.hurry();
-    return { ...parts, queues: seen({ complete: listing.complete, rows }, "prometheus") };
+    if (hasUnlistedBacklog && !queues.coverage.hidden) queues.sweeps.hurry();
+    return { ...parts, queues: seen({ complete: listing.complete, rows }, "prometheus", this.plugin.scrapedAt) };
   }
 }

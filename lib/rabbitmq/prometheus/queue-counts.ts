@@ -17,7 +17,9 @@ interface Options {
   addUnlisted: boolean;
   /** A message is counted on its channel's node, not its queue's, so counters mean something only if every node was scraped. */
   everyNode: boolean;
-  onChange?(key: string, queue: Queue, before: Queue | undefined): void;
+  onChange?(key: string, queue: Queue, before: Queue): void;
+  /** What the management API last said of the messages that wait is out of date. */
+  lacksDetail?(key: string): boolean;
 }
 
 const UNCOUNTED = readQueue({ vhost: "/", name: "none" }) as Queue;
@@ -46,15 +48,16 @@ export class QueueCounts {
     this.changed.add(key);
   }
 
-  fill(listed: ReadonlyMap<string, Queue>, nodes: Nodes, { addUnlisted, everyNode, onChange }: Options): Filled {
+  fill(listed: ReadonlyMap<string, Queue>, nodes: Nodes, { addUnlisted, everyNode, onChange, lacksDetail }: Options): Filled {
     const filled: Filled = { rows: [], differs: false, hasUnlistedBacklog: false };
     const madeWith = [everyNode, ...[...nodes.keys()].sort()].join();
     const add = (key: string, from: Queue): void => {
       const before = this.made.get(key);
       const isCurrent = before?.from === from && madeWith === this.madeWith && !this.changed.has(key);
-      const made = isCurrent ? before : this.make(key, from, nodes, everyNode);
+      const made = isCurrent ? before : this.make(key, from, nodes, everyNode, !lacksDetail?.(key));
       if (!isCurrent) this.made.set(key, made);
-      if (!before || made.row !== before.row) onChange?.(key, made.row, before?.row);
+      // A row that is new only for its detail must not call for more of it.
+      if (before && this.changed.has(key)) onChange?.(key, made.row, before.row);
       filled.differs ||= !made.isCounted;
       filled.rows.push(made.row);
     };
@@ -79,18 +82,25 @@ export class QueueCounts {
     return filled;
   }
 
-  private make(key: string, from: Queue, nodes: Nodes, everyNode: boolean) {
+  private make(key: string, from: Queue, nodes: Nodes, everyNode: boolean, hasDetail: boolean) {
     const gauges = from.state === "down" || from.state === "crashed" ? undefined : gaugesOf(key, from, nodes);
     if (!gauges && !everyNode) return { from, row: from, isCounted: false };
     const { ready = null, unacked = null, consumers = null } = gauges ?? {};
-    const { readyBytes = ready ? from.readyBytes : ready, headTimestampSeconds = ready ? from.headTimestampSeconds : null } = gauges ?? {};
+    const detail = ready && hasDetail ? from : UNCOUNTED;
+    const { readyBytes = ready && from.readyBytes, headTimestampSeconds = detail.headTimestampSeconds } = gauges ?? {};
     const counters = everyNode ? { ...(this.totals.get(key) ?? UNCOUNTED.counters) } : from.counters;
-    // The plugin has no metric for delayed retries, but they are the part of the total that is neither ready nor unacked.
-    const delayed = from.type === "quorum" && ready !== null && unacked !== null ? (gauges?.messages ?? 0) - ready - unacked : 0;
-    const { delayed: _delayed, readyByPriority, awaitingDeadLetter, ...rest } = from;
+    // The plugin has no metric for delayed retries or unconfirmed dead letters, but they are the rest of a quorum queue's total.
+    const held = from.type === "quorum" && ready !== null && unacked !== null ? (gauges?.messages ?? 0) - ready - unacked : 0;
+    const { delayed: wasDelayed, awaitingDeadLetter: wasAwaiting = 0, readyByPriority, ...rest } = from;
+    const awaitingDeadLetter = wasAwaiting && !wasDelayed ? held : Math.min(held, wasAwaiting);
+    const ofQuorum = {
+      ...(held > awaitingDeadLetter && { delayed: held - awaitingDeadLetter }),
+      ...(awaitingDeadLetter > 0 && { awaitingDeadLetter }),
+      ...(detail.readyByPriority && { readyByPriority }),
+    };
     return {
       from,
-      row: { ...rest, ready, unacked, readyBytes, consumers, headTimestampSeconds, counters, ...(delayed > 0 && { delayed }) },
+      row: { ...rest, ready, unacked, readyBytes, consumers, headTimestampSeconds, counters, ...ofQuorum },
       isCounted: gauges !== undefined,
     };
   }

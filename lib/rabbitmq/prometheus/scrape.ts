@@ -36,6 +36,12 @@ export async function getScrape(
   return get(families.join(" "));
 }
 
+/** Which node an address leads to, and that node's uptime at its last round of statistics. */
+export async function getIdentity(client: Client): Promise<{ node: string; uptimeSeconds: number }> {
+  const { node, page } = await client.get("/metrics/detailed?family=node_metrics", readScrape);
+  return { node, uptimeSeconds: Number(/^rabbitmq_detailed_erlang_uptime_seconds (\S+)/m.exec(page)?.[1]) };
+}
+
 const versionAndSize = ({ version, page }: Scrape) => ({ version, queues: page.split("_queue_consumers{").length - 1 });
 
 /** These two lines come at the end. */

@@ -12,22 +12,40 @@ import { type Extent, type Scrape, getScrape } from "./scrape";
 export class PluginSource {
   /** The nodes that answered the last `read`, by their names. */
   scraped = new Map<string, NodeMetrics>();
+  /** When the last of them answered. */
+  scrapedAt = -Infinity;
   readonly queues = new QueueCounts();
   private readonly nodes = new Map<string, NodeMetrics>();
   private readonly totals: Partial<Record<Traffic, number>> = {};
-  private readonly readings: Reading<Scrape>[];
+  private byClient = new Map<Client, Reading<Scrape>>();
   private extent: Extent = "everything";
   private inRound = false;
 
-  constructor(private readonly clients: Client[]) {
-    this.readings = clients.map((client) => {
-      const ask = () => {
-        const last = this.nodes.get(reading.value?.node ?? "");
-        return getScrape(client, this.extent, last && { version: last.scrape.version, queues: last.queues.size });
-      };
-      const reading: Reading<Scrape> = new Reading(ask, { overdue: (ms) => noAnswer(client.target, ms) });
-      return reading;
-    });
+  constructor(clients: Client[]) {
+    this.use(clients);
+  }
+
+  private get readings(): Reading<Scrape>[] {
+    return [...this.byClient.values()];
+  }
+
+  get hasAddresses(): boolean {
+    return this.byClient.size > 0;
+  }
+
+  /** Scrapes these from now on, and no others. */
+  use(clients: Client[]): void {
+    for (const client of this.byClient.keys()) if (!clients.includes(client)) client.abortAll();
+    this.byClient = new Map(clients.map((client) => [client, this.byClient.get(client) ?? this.readingOf(client)]));
+  }
+
+  private readingOf(client: Client): Reading<Scrape> {
+    const ask = () => {
+      const last = this.nodes.get(reading.value?.node ?? "");
+      return getScrape(client, this.extent, last && { version: last.scrape.version, queues: last.queues.size });
+    };
+    const reading: Reading<Scrape> = new Reading(ask, { overdue: (ms) => noAnswer(client.target, ms) });
+    return reading;
   }
 
   /** The addresses that gave nothing, each with the node that it last answered for. */
@@ -40,12 +58,13 @@ export class PluginSource {
     this.extent = extent;
     if (!this.inRound) this.scraped = new Map();
     const parts = await Promise.all(this.readings.map((reading) => reading.read(deadline, !this.inRound)));
-    for (const part of parts) if (part.status === "seen") this.take(part.value);
+    for (const part of parts) if (part.status === "seen") this.take(part.value, part.at);
     this.inRound = this.readings.some((reading) => reading.isWaiting && !reading.trouble);
     return !this.inRound;
   }
 
-  private take(scrape: Scrape): void {
+  private take(scrape: Scrape, at: number): void {
+    this.scrapedAt = Math.max(this.scrapedAt, at);
     const { queues, totals } = this;
     const node = this.nodes.get(scrape.node) ?? new NodeMetrics(scrape);
     node.take(scrape, {
@@ -82,10 +101,6 @@ export class PluginSource {
   traffic(): Pick<Overview, "published" | "unroutable" | "connectionsOpened" | "channelsOpened"> {
     const { publish = null, unroutable = null, connectionsOpened = null, channelsOpened = null } = this.totals;
     return { published: publish, unroutable, connectionsOpened, channelsOpened };
-  }
-
-  close(): void {
-    for (const client of this.clients) client.abortAll();
   }
 }
 

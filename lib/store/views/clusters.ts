@@ -1,5 +1,6 @@
 import type { ClusterView } from "@/lib/engine/views/cluster-view";
 import type { ServiceView } from "@/lib/engine/views/service-view";
+import type { PollingCost } from "@/lib/rabbitmq/cost";
 import type { Channel, Connection, Consumer, Topology } from "@/lib/rabbitmq/snapshot";
 import type { Db } from "@/lib/store/db";
 
@@ -29,6 +30,7 @@ export interface ClusterParts {
   connections: Connection[];
   topology: Topology;
   services: ServiceView[];
+  polling: PollingCost & { worker: { host: string; pid: number } };
 }
 
 /** The last that was seen of one part of a cluster, up to a minute behind. Null if it has never been seen. */

@@ -94,6 +94,11 @@ export class Journal {
     if (this.isPartDue("services", now)) this.savePart("services", now, tick.services(), now, SERVICES_REST_MS);
   }
 
+  /** Notes who polls the cluster, and at what cost. */
+  addPolling(polling: ClusterParts["polling"], now: number): void {
+    if (this.isPartDue("polling", now)) this.savePart("polling", now, polling, now, SERVICES_REST_MS);
+  }
+
   /** Has the next commit save the engine's whole state. */
   checkpoint(): void {
     this.checkpointAt = -Infinity;

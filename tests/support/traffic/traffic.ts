@@ -23,6 +23,8 @@ export async function startTraffic(amqpUrl: string, seed = 1) {
     brokerVersion: admin.brokerVersion,
     /** Whether the traffic ran as asked. */
     health: () => ({ longestStallMs: world.longestStallMs, dropped: world.dropped }),
+    /** Ends the flow of messages, and leaves the clients connected. */
+    pause: () => world.pause(),
     /** Cuts every connection at once. */
     stop: () => world.stop(),
   };

@@ -78,8 +78,12 @@ export class World {
     return client;
   }
 
-  stop() {
+  pause() {
     clearInterval(this.clock);
+  }
+
+  stop() {
+    this.pause();
     this.ending.abort();
   }
 

@@ -1,5 +1,5 @@
 import type { User } from "@/lib/access/admit";
-import { readClusters } from "@/lib/store/views/clusters";
+import { type ClusterParts, readClusters, readPart } from "@/lib/store/views/clusters";
 import type { Db } from "@/lib/store/database";
 import { type ReceiverHealth, readReceiverHealth } from "@/lib/store/alerting/deliveries";
 import { type LoadedConfig, readLoadedConfig } from "@/lib/store/worker/loaded-config";
@@ -14,7 +14,8 @@ export interface Status {
   worker: (WorkerStatus & { ticking: boolean }) | null;
   config: Omit<LoadedConfig, "policy"> | null;
   receivers: ReceiverHealth[];
-  clusters: ClusterSummary[];
+  /** `polling` is null until a worker of this release has polled the cluster. */
+  clusters: (ClusterSummary & { polling: ClusterParts["polling"] | null })[];
 }
 
 export async function readStatus(db: Db, user: User): Promise<Status> {
@@ -26,6 +27,7 @@ export async function readStatus(db: Db, user: User): Promise<Status> {
     countOpenIncidents(db),
   ]);
   const receivers = await readReceiverHealth(db, config?.policy.receivers ?? []);
+  const polling = await Promise.all(clusters.map(({ view }) => readPart(db, view.name, "polling")));
   const now = Date.now();
   return {
     now,
@@ -33,13 +35,13 @@ export async function readStatus(db: Db, user: User): Promise<Status> {
     worker: worker && { ...worker, ticking: isTicking(worker, now) },
     config: config && { hash: config.hash, commit: config.commit, loadedAt: config.loadedAt, error: config.error },
     receivers,
-    clusters: clusters.map(({ view }) => {
+    clusters: clusters.map(({ view }, index) => {
       const own = ({ cluster }: { cluster: string }) => cluster === view.name;
       const tally = {
         queues: Object.fromEntries(queues.filter(own).map(({ state, count }) => [state, count])),
         incidents: Object.fromEntries(incidents.filter(own).map(({ severity, count }) => [severity, count])),
       };
-      return summarise(view, tally, now);
+      return { ...summarise(view, tally, now), polling: polling[index]?.value ?? null };
     }),
   };
 }

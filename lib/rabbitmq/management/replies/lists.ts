@@ -11,7 +11,7 @@ import { fields, figure } from "./fields";
 export const UNCACHED = "node_stats_age=1&node_stats_incr=1";
 
 /** The broker's maximum. */
-export const PAGE_SIZE = 500;
+const PAGE_SIZE = 500;
 const TRY_PAGES_MS = 120_000;
 const TRY_WHOLE_AGAIN_MS = 600_000;
 
@@ -74,7 +74,7 @@ interface Page {
   total: number | null;
 }
 
-export const getPage = (client: Client, path: string, page: number): Promise<Page> =>
+const getPage = (client: Client, path: string, page: number): Promise<Page> =>
   client.get(`/api/${path}&page=${page}&page_size=${PAGE_SIZE}`, readPage);
 
 function readPage(body: string): Page | undefined {

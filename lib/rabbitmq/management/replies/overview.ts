@@ -1,6 +1,6 @@
 import type { Client } from "@/lib/rabbitmq/http/client";
 import type { Overview } from "@/lib/rabbitmq/snapshot";
-import { fields, figure, name, unroutable } from "./fields";
+import { type Fields, fields, figure, name, readRows, unroutable } from "./fields";
 
 export interface OverviewReply {
   overview: Overview;
@@ -9,13 +9,30 @@ export interface OverviewReply {
   statisticsOff: boolean;
   /** With rates_mode = none the broker gives depths but counts no messages. */
   countersOff: boolean;
+  /** Where the nodes' Prometheus plugins listen. The broker says so only while its statistics are on. */
+  pluginPorts: PluginPort[];
+}
+
+export interface PluginPort {
+  node: string;
+  scheme: string;
+  port: number;
+}
+
+function readPluginPort(listener: Fields): PluginPort | null {
+  const [node, port, scheme] = [
+    name(listener.node),
+    figure(listener.port),
+    /^(https?)\/prometheus$/.exec(name(listener.protocol) ?? "")?.[1],
+  ];
+  return node && port && scheme ? { node, scheme, port } : null;
 }
 
 const COLUMNS =
   "rabbitmq_version,management_version,cluster_name,disable_stats,rates_mode,object_totals,queue_totals,message_stats,churn_rates";
 
 export function getOverview(client: Client): Promise<OverviewReply> {
-  return client.get(`/api/overview?columns=${COLUMNS}`, (body) => {
+  return client.get(`/api/overview?columns=${COLUMNS},listeners.node,listeners.protocol,listeners.port`, (body) => {
     const reply = fields(JSON.parse(body));
     if (!COLUMNS.split(",").some((column) => column in reply)) return undefined;
     const [totals, stats, churn] = [fields(reply.object_totals), fields(reply.message_stats), fields(reply.churn_rates)];
@@ -35,6 +52,7 @@ export function getOverview(client: Client): Promise<OverviewReply> {
       depth: figure(fields(reply.queue_totals).messages),
       statisticsOff: reply.disable_stats === true,
       countersOff: reply.rates_mode === "none",
+      pluginPorts: readRows(Array.isArray(reply.listeners) ? reply.listeners : [], readPluginPort),
     };
   });
 }

@@ -2,19 +2,33 @@
 import type { Reading } from "@/lib/rabbitmq/http/reading";
 import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 
-/** A list of up to this many rows may be read at every poll. At the hurried pace, so may one 2.5 times as long. */
-export const FEW_ROWS = 1000;
-
-/** On a large cluster, a healthy queue may go this long unread, which skips one poll. */
-export const HEALTHY_WAIT_MS = 7500;
-
-/** The interval between reads at each pace. At 10,000 rows they are 20 s, a minute, 5 minutes and half an hour. */
-const PACES = {
-  hurried: { msPerRow: 2, durationFactor: 8, mostMs: 120_000 },
-  usual: { msPerRow: 6, durationFactor: 24, mostMs: 120_000 },
-  relaxed: { msPerRow: 30, durationFactor: 120, mostMs: 300_000 },
-  rare: { msPerRow: 180, durationFactor: 300, mostMs: 3_600_000 },
+/** What a request costs the broker in CPU time, by how many queues or channels it has. Measured on RabbitMQ 4.2. */
+export const COST_MS = {
+  /** Even a request for one queue scans every consumer that there is. */
+  byName: (queues: number): number => 0.5 + queues * 0.0002,
+  /** The list with statistics, less the sweep of depths that it spares. It costs half of this on a broker that has just started. */
+  list: (queues: number): number => queues * 0.25,
+  scrape: (queues: number): number => queues * 0.02,
+  channels: (channels: number): number => channels * 0.12,
 };
+
+const POLL_MS = 5000;
+
+/** Whether that much may be spent at every poll. It is a hundredth of a core. */
+export const isCheap = (costMs: number): boolean => costMs <= POLL_MS / 100;
+
+/** A round reads every queue that changes, or every channel. One that is not cheap skips a poll. */
+export const isRoundDue = (lastAt: number, costMs: number): boolean => isCheap(costMs) || Date.now() - lastAt > 1.5 * POLL_MS;
+
+/** The interval between reads of 10,000 rows. It goes by the square root of the rows, so delay and the broker's load share the growth. */
+const PACES = {
+  hurried: { intervalMs: 20_000, durationFactor: 8, mostMs: 120_000 },
+  usual: { intervalMs: 60_000, durationFactor: 24, mostMs: 120_000 },
+  relaxed: { intervalMs: 300_000, durationFactor: 120, mostMs: 300_000 },
+  rare: { intervalMs: 1_800_000, durationFactor: 300, mostMs: 3_600_000 },
+};
+/** A list this short is read at every poll while it may be changing. */
+const FEW_ROWS = 500;
 
 export type Pace = keyof typeof PACES;
 
@@ -23,11 +37,11 @@ const LEAST_DURATION_FACTOR = 4;
 /** Without this allowance, a poll that comes slightly early would put a read off until the next. */
 const JITTER_MS = POLL_JITTER_SECONDS * 1000;
 
-export function isReadAllowed({ askedAt, tookMs }: Reading<unknown>, rows: number, pace: Pace): boolean {
-  if (rows <= FEW_ROWS * (pace === "hurried" ? 2.5 : 1)) return true;
-  const { msPerRow, durationFactor, mostMs } = PACES[pace];
-  const intervalMs = Math.max(Math.min(mostMs, Math.max(rows * msPerRow, tookMs * durationFactor)), tookMs * LEAST_DURATION_FACTOR);
-  return Date.now() - askedAt >= intervalMs - JITTER_MS;
+export function isReadAllowed({ askedAt, tookMs }: { askedAt: number; tookMs: number }, rows: number, pace: Pace): boolean {
+  if (rows <= FEW_ROWS && (pace === "hurried" || pace === "usual")) return true;
+  const { intervalMs, durationFactor, mostMs } = PACES[pace];
+  const wantedMs = Math.min(mostMs, Math.max(intervalMs * Math.sqrt(rows / 10_000), tookMs * durationFactor));
+  return Date.now() - askedAt >= Math.max(wantedMs, tookMs * LEAST_DURATION_FACTOR) - JITTER_MS;
 }
 
 /** A list is read until this long after a sign of change, since its statistics trail the totals. */

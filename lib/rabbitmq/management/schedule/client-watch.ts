@@ -2,7 +2,7 @@
 import type { Reading } from "@/lib/rabbitmq/http/reading";
 import type { BrokerNode, Channel, Connection, Overview, Part, Snapshot } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
-import { type Due, dueOnChange, isReadAllowed } from "./budget";
+import { COST_MS, type Due, dueOnChange, isReadAllowed, isRoundDue } from "./budget";
 import { CHANNELS_PATH, CONNECTIONS_PATH, readChannel, readConnection } from "@/lib/rabbitmq/management/replies/connections";
 import { ConsumerWatch } from "./consumer-watch";
 import { readRows, type Fields } from "@/lib/rabbitmq/management/replies/fields";
@@ -32,9 +32,13 @@ export class ClientWatch {
   }
 
   async read(deadline: number, overview: Overview | undefined, nodes: BrokerNode[] | undefined): Promise<Clients> {
+    const rows = this.channels.value?.length ?? 0;
     const [consumers, channels, connections] = await Promise.all([
-      this.consumers.read(deadline, overview),
-      this.channels.read(deadline, isReadAllowed(this.channels, this.channels.value?.length ?? 0, "hurried")),
+      this.consumers.read(deadline, overview, this.channels.trouble ? undefined : this.channels.value),
+      this.channels.read(
+        deadline,
+        isRoundDue(this.channels.askedAt, COST_MS.channels(rows)) && isReadAllowed(this.channels, rows, "hurried"),
+      ),
       this.connections.read(deadline, this.areConnectionsDue(overview, nodes)),
     ]);
     return { consumers, channels, connections };

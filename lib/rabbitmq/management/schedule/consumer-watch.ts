@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { hasStatus } from "@/lib/rabbitmq/http/fault";
 import { keyOf } from "@/lib/text/keys";
 import { type Reading, seen, valueOf } from "@/lib/rabbitmq/http/reading";
-import type { Consumer, Overview, Part } from "@/lib/rabbitmq/snapshot";
+import type { Channel, Consumer, Overview, Part } from "@/lib/rabbitmq/snapshot";
 import type { Addresses } from "./addresses";
 import { type Due, dueOnChange } from "./budget";
 import { createConsumerList, getStreamConsumers, usesStreamProtocol } from "@/lib/rabbitmq/management/replies/consumers";
@@ -41,9 +41,10 @@ export class ConsumerWatch {
     });
   }
 
-  /** The list changes only when a consumer comes or goes. Pass what this gives to `conclude`. */
-  async read(deadline: number, overview: Overview | undefined): Promise<Part<Consumer[]>> {
-    const totals = `${overview?.channelsOpened} ${overview?.consumerCount}`;
+  /** The list changes only when a consumer comes or goes, which the last `channels` show even if the count stays. Pass what this gives to `conclude`. */
+  async read(deadline: number, overview: Overview | undefined, channels: Channel[] | undefined): Promise<Part<Consumer[]>> {
+    const consuming = channels?.flatMap(({ name, consumers }) => (consumers ? name : []));
+    const totals = `${consuming ?? overview?.channelsOpened} ${overview?.consumerCount}`;
     const listed = await this.list.read(deadline, this.isDue(totals, typeof overview?.consumerCount !== "number"));
     if (listed.status === "seen") [this.current, this.byQueue] = [listed.value, null];
     const hasStreams = !this.list.trouble && this.current.some(usesStreamProtocol);

@@ -1,5 +1,6 @@
-/** A depth sweep lists each queue's depth and definition. It costs the broker a third to a tenth of a sweep with statistics. */
+/** A sweep lists each queue's definition, and perhaps its depth. It costs the broker a fifth of the list with statistics, or less. */
 import { isDeepStrictEqual } from "node:util";
+import type { QueuesReply } from "@/lib/rabbitmq/management/replies/queues";
 import type { Queue } from "@/lib/rabbitmq/snapshot";
 import { isRunning } from "./hot-set";
 
@@ -8,10 +9,15 @@ type Queues = Map<string, Queue>;
 const definitionOf = ({ type, state, node, members, online, settings }: Queue) => ({ type, state, node, members, online, settings });
 
 /**
- * Updates `known` from a depth sweep, and returns the keys of the queues whose counts may have changed.
- * The two kinds of sweep describe a queue slightly differently, so a definition is compared with the previous depth sweep's.
+ * Updates `known` from a sweep, and returns the keys of the queues that may have changed.
+ * The list describes a queue slightly differently, so a definition is compared with the previous sweep's.
  */
-export function applyDepthSweep(known: Queues, found: Queues, foundBefore: Queues | undefined, isWhole: boolean): string[] {
+export function applySweep(
+  known: Queues,
+  { byKey: found, complete }: QueuesReply,
+  foundBefore: Queues | undefined,
+  hasDepths: boolean,
+): string[] {
   const stale: string[] = [];
   for (const [key, row] of found) {
     const [queue, earlier] = [known.get(key), foundBefore?.get(key)];
@@ -24,8 +30,8 @@ export function applyDepthSweep(known: Queues, found: Queues, foundBefore: Queue
     const isRedefined = !isRunning(queue) || (earlier && !isDeepStrictEqual(definitionOf(earlier), definitionOf(row)));
     if (isRedefined) known.set(key, { ...queue, ...definitionOf(row) });
     // Unacked messages may be the same ones as before or new ones. Only the counters tell.
-    if (isRedefined || queue.ready !== row.ready || queue.unacked || row.unacked) stale.push(key);
+    if (isRedefined || (hasDepths && (queue.ready !== row.ready || queue.unacked || row.unacked))) stale.push(key);
   }
-  if (isWhole && known.size > found.size) for (const key of known.keys()) if (!found.has(key)) known.delete(key);
+  if (complete && known.size > found.size) for (const key of known.keys()) if (!found.has(key)) known.delete(key);
   return stale;
 }

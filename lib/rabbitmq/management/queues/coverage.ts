@@ -1,5 +1,5 @@
 /** Compares the queues that the broker lists with its total count. It silently omits those that the user may not see. */
-import type { TopologyWatch } from "./topology-watch";
+import type { TopologyWatch } from "@/lib/rabbitmq/management/schedule/topology-watch";
 import type { QueuesReply } from "@/lib/rabbitmq/management/replies/queues";
 
 interface Hidden {

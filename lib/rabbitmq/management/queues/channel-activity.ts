@@ -1,4 +1,4 @@
-/** Infers from the channels, which one cheap request lists, which queues have become active and which are healthy. */
+/** Infers from the channels, which one cheap request lists, which queues have become active. */
 import { addTo } from "@/lib/text/grouping";
 import { keyOf } from "@/lib/text/keys";
 import type { Channel, Consumer, Queue } from "@/lib/rabbitmq/snapshot";
@@ -7,16 +7,12 @@ import type { Channel, Consumer, Queue } from "@/lib/rabbitmq/snapshot";
 const READS_A_DELIVERY = 2;
 /** How much of a channel's recent traffic is kept at each poll. Channels and queues are counted a poll or two apart, so it may not match yet. */
 const RECENT_DECAY = 0.7;
-const FRESH_MS = 7500;
 
 interface Counted {
   total: number;
   /** Deliveries that no queue which was read accounts for. */
   unexplained: number;
   recent: number;
-  acked: number;
-  /** Since the last reading it has been given messages, and has acked them all. */
-  keepsUp: boolean;
 }
 
 const deliveriesOf = ({ deliver, deliverNoAck }: Pick<Channel, "deliver" | "deliverNoAck">): number => (deliver ?? 0) + (deliverNoAck ?? 0);
@@ -26,7 +22,6 @@ export class ChannelActivity {
   private queuesOn = new Map<string, string[]>();
   private channelsOf = new Map<string, string[]>();
   private counted: Map<string, Counted> | undefined;
-  private countedAt = 0;
 
   /** Gives the keys of the queues whose number of consumers has changed. */
   takeConsumers(consumers: Consumer[]): string[] {
@@ -44,25 +39,17 @@ export class ChannelActivity {
 
   takeChannels(channels: Channel[]): void {
     const before = this.counted;
-    [this.counted, this.countedAt] = [new Map(), Date.now()];
+    this.counted = new Map();
     for (const channel of channels) {
       const total = deliveriesOf(channel);
       if (total === 0) continue;
-      const counted = before?.get(channel.name) ?? { total: before ? 0 : total, unexplained: 0, recent: 0, acked: 0, keepsUp: false };
+      const counted = before?.get(channel.name) ?? { total: before ? 0 : total, unexplained: 0, recent: 0 };
       const rise = Math.max(0, total - counted.total);
-      counted.keepsUp = channel.unacked === 0 && rise > 0 && (channel.ack ?? 0) - counted.acked === rise;
       counted.total = total;
-      counted.acked = channel.ack ?? 0;
       counted.recent = counted.recent * RECENT_DECAY + rise;
       counted.unexplained = Math.max(counted.unexplained, -counted.recent) + rise;
       this.counted.set(channel.name, counted);
     }
-  }
-
-  /** Consumers that finish all they are given and hold nothing have no backlog behind them, and are neither hung nor rejecting. */
-  keepsUp(key: string): boolean {
-    const channels = Date.now() - this.countedAt < FRESH_MS ? this.channelsOf.get(key) : undefined;
-    return channels?.every((channel) => this.counted?.get(channel)?.keepsUp) ?? false;
   }
 
   explain(key: string, queue: Queue, before: Queue): void {
