@@ -19,10 +19,10 @@ const RULES = {
   Rejecting: `1 - ${rate("acked")} / ${rate("delivered_ack")} > 0.1`,
 };
 
-export async function startPrometheus(metricsUrl: string) {
+export async function startPrometheus(metricsUrl: string, proxyUrl: string) {
   const ports = await reservePorts();
   const address = `127.0.0.1:${ports.next()}`;
-  const target = { job_name: "rabbitmq", metrics_path: "/metrics/detailed", params: { family: FAMILIES } };
+  const target = { job_name: "rabbitmq", metrics_path: "/metrics/detailed", params: { family: FAMILIES }, proxy_url: proxyUrl };
   const folder = folderWith({
     "rules.yml": stringify({
       groups: [{ name: "queues", rules: Object.entries(RULES).map(([alert, expr]) => ({ alert, expr, for: "30s" })) }],
