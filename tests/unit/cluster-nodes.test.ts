@@ -149,6 +149,17 @@ describe("nodes and majorities", () => {
     expect([cluster.pages(), cluster.open()]).toEqual([["node-down warning", "node-down critical"], []]);
   });
 
+  test("a node that is back before its queues are read again makes none of them critical", () => {
+    const { cluster } = healthy();
+    cluster.node("b").state = "down";
+    cluster.run(60);
+    cluster.node("b").state = "running";
+    const snapshot = cluster.snapshot.bind(cluster);
+    cluster.snapshot = () => ({ ...snapshot(), queues: { status: "not-asked" } });
+    cluster.run(15);
+    expect(cluster.pages()).toEqual(["node-down warning"]);
+  });
+
   test("two down is critical, and the majority is seen lost although the queue still says that it runs", () => {
     const { cluster } = healthy();
     cluster.node("b").state = cluster.node("c").state = "down";

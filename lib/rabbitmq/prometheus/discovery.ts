@@ -41,7 +41,8 @@ export class PluginDiscovery {
     const ports = String([names, listed.map(({ node, port }) => `${node}:${port}`).sort()]);
     if (!this.last.isOver || (ports === this.last.ports && Date.now() - this.last.at < LOOK_AGAIN_MS)) return;
     this.last = { at: Date.now(), ports, isOver: false };
-    void this.search(listed, names).finally(() => (this.last.isOver = true));
+    const away = nodes.filter(({ state }) => state === "down").map(({ name }) => name);
+    void this.search(listed, names, away).finally(() => (this.last.isOver = true));
   }
 
   close(): void {
@@ -49,7 +50,7 @@ export class PluginDiscovery {
     for (const client of this.trying) client.abortAll();
   }
 
-  private async search(listed: PluginPort[], names: string[]): Promise<void> {
+  private async search(listed: PluginPort[], names: string[], away: string[]): Promise<void> {
     const { hosts, clientFor, onFound } = this.options;
     const urlOf = ({ scheme, port }: PluginPort, host: string) => `${scheme}://${host}:${port}`;
     // A node's own host comes first, since a named one may be a load balancer.
@@ -61,7 +62,9 @@ export class PluginDiscovery {
     const nodes = await Promise.all(clients.map((client) => this.nodeAt(client).catch(() => undefined)));
     // A message is counted on its channel's node, so some nodes' figures without the rest are of no use.
     const isWhole = names.every((name) => nodes.includes(name));
-    this.found = new Map(isWhole ? names.map((name) => [name, clients[nodes.indexOf(name)] as Client]) : []);
+    // A node that is down keeps its address, so that no poll goes without counts when it returns.
+    this.found = new Map([...this.found].filter(([name]) => isWhole && away.includes(name)));
+    for (const name of isWhole ? names : []) this.found.set(name, clients[nodes.indexOf(name)] as Client);
     const kept = [...this.found.values()];
     for (const client of clients) if (!kept.includes(client)) client.abortAll();
     this.trying.clear();

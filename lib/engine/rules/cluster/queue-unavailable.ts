@@ -1,10 +1,11 @@
 import { setting } from "@/lib/config/setting";
 import { type Impaired, majorityOf } from "@/lib/engine/observe/cluster/availability";
-import { lostNodes } from "@/lib/engine/observe/cluster/nodes";
+import { lostNodes, within } from "@/lib/engine/observe/cluster/nodes";
 import { ONE_NODE_GRACE_SECONDS, defineClusterRule, secondsSince } from "@/lib/engine/rules/cluster-rule";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { queueSubject } from "@/lib/engine/rules/subject";
 import { anyOf, breach, durations } from "@/lib/engine/rules/verdict";
+import { MEMBERSHIP_LAG_SECONDS } from "@/lib/signals/timing";
 import { count, list } from "@/lib/text/quantities";
 
 export const queueUnavailable = defineClusterRule({
@@ -23,11 +24,13 @@ export const queueUnavailable = defineClusterRule({
   judge(facts, { valuesOn }) {
     const { availability, nodes } = facts;
     const lost = lostNodes(nodes).length;
+    // A node can be back before its queues have been read again.
+    const isJustBack = lost === 0 && within(MEMBERSHIP_LAG_SECONDS, nodes.changedAt, facts.now);
     return availability.impaired
       .filter(({ kind }) => kind !== "at-risk")
       .map((queue) => {
         const subject = queueSubject(queue);
-        const onlyItsNodeLost = !nodes.current || (lost === 1 && queue.missing.length === 1);
+        const onlyItsNodeLost = !nodes.current || ((lost === 1 || isJustBack) && queue.missing.length === 1);
         const withItsNode = queue.kind === "down" && queue.members.length <= 1 && onlyItsNodeLost;
         const mayBeRestart = withItsNode && secondsSince(queue.since, facts) < valuesOn(subject).critical_after;
         const alreadySo = queue.inherited && isLeftover(queue, lost);
