@@ -28,15 +28,19 @@ function fewestUnacked(samples: readonly Sample[], from: number, to: number): nu
 export function acksFollowDeliveries(samples: readonly Sample[], start: number): boolean {
   const whole = flowBetween(samples[start] as Sample, samples[samples.length - 1] as Sample);
   const ackedShare = whole.acked / whole.taken;
-  let [offPace, offDeliveries, unevenness] = [0, 0, 0];
+  let [offPace, offDeliveries, unevenness, takenWhileFull] = [0, 0, 0, 0];
   // Under rising traffic acks follow deliveries on the whole, however long jobs take. Under a leak they do so from poll to poll.
   let [ackSwings, unexplainedSwings] = [0, 0];
   let before: { acked: number; taken: number } | undefined;
   for (let index = start + 1; index < samples.length; index++) {
-    const { acked, taken, seconds } = flowBetween(samples[index - 1] as Sample, samples[index] as Sample);
+    const [from, to] = [samples[index - 1] as Sample, samples[index] as Sample];
+    const { acked, taken, seconds } = flowBetween(from, to);
     const usual = (whole.taken * seconds) / whole.seconds;
-    // A poll that saw the same counters twice, and the next, say nothing of pace.
-    if (taken === 0 || taken > 1.5 * usual + Math.sqrt(usual)) continue;
+    // While work waits, each ack makes room for a delivery, whatever the consumers do.
+    const isFull = from.ready > 0 || to.ready > 0;
+    if (isFull) takenWhileFull += taken;
+    // A poll that saw the same counters twice, and the next, say nothing of pace either.
+    if (isFull || taken === 0 || taken > 1.5 * usual + Math.sqrt(usual)) continue;
     offPace += (acked - usual * ackedShare) ** 2;
     offDeliveries += (acked - taken * ackedShare) ** 2;
     unevenness += (taken - usual) ** 2;
@@ -45,7 +49,9 @@ export function acksFollowDeliveries(samples: readonly Sample[], start: number):
     unexplainedSwings += (acked - before.acked - (taken - before.taken) * ackedShare) ** 2;
     before = { acked, taken };
   }
-  return unevenness < whole.taken / 10 ? ackedShare > 0.8 : 3 * offDeliveries < offPace && 2 * unexplainedSwings < ackSwings;
+  const takenFreely = whole.taken - takenWhileFull;
+  if (takenFreely < takenWhileFull) return false;
+  return unevenness < takenFreely / 10 ? ackedShare > 0.8 : 3 * offDeliveries < offPace && 2 * unexplainedSwings < ackSwings;
 }
 
 /** How fast the floor under unacked has risen, in each third of the samples from `start` on and with hardly a fall. Otherwise 0. */
