@@ -9,4 +9,7 @@ function isBefore43(version: string | null): boolean {
 /** Whether `basic.nack` counts towards a delivery limit, as `basic.reject` does. */
 export const countsNacks = isBefore43;
 
+/** Whether the consumer timeout cancels the consumer and leaves its channel open, where it used to close the channel. */
+export const cancelsOnTimeout = (version: string | null): boolean => !isBefore43(version);
+
 export const hasConsumerTimeout = (type: QueueType, version: string | null): boolean => type === "quorum" || isBefore43(version);

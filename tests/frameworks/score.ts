@@ -37,14 +37,14 @@ const caseOf = ({ labels, text }: Heard): Case =>
   BROKER;
 
 /** A score for each case that was played, and one more for whatever was said of the broker itself. */
-export function scoreCases({ startedAt, notes }: Truth, sent: Sent[]): Score[] {
+export function scoreCases({ startedAt, notes, brokerVersion }: Truth, sent: Sent[]): Score[] {
   const all = sent.flatMap((message) => heardIn(message, startedAt));
   return [...CASES.filter(({ title }) => title in notes), BROKER].map((each) => {
     const { title, right } = each;
     const heard = all.filter((one) => caseOf(one) === each);
     const alerts = heard.filter(({ firing, severity }) => firing && severity !== "info");
     const needless = alerts.filter(({ seconds }) => !right || seconds < BREAKS);
-    const held = right?.(alerts.slice(needless.length), notes[title]!) ?? {};
+    const held = right?.(alerts.slice(needless.length), notes[title]!, brokerVersion) ?? {};
     const misses = [
       ...new Set(needless.map(({ severity, rule }) => `no needless ${severity} (${rule})`)),
       ...Object.keys(held).filter((check) => !held[check]),

@@ -113,6 +113,41 @@ test("a job that is cut off for ever is one incident, which resolves once the jo
   expect(run.watch.open).toEqual([]);
 });
 
+test("on 4.3 a consumer that is cancelled for its timeout, and stays listed, is not said to have left", () => {
+  const { watch, orders } = steady(1, { consumers: 1, prefetch: 1 }, { type: "quorum", settings: { consumerTimeoutSeconds: 50 } });
+  let isCancelled = false;
+  distortWith(watch, (snapshot) => {
+    snapshot.overview = { status: "seen", at: snapshot.at, value: { version: "4.3.6" } };
+    const [row] = snapshot.queues.value.rows;
+    if (isCancelled) Object.assign(row, { ready: row.ready + row.unacked, unacked: 0, consumers: 0 });
+  });
+  orders.set({ publishPerSecond: 0.5 });
+  watch.run(300);
+  orders.set({ hung: 1 });
+  watch.run(55);
+  isCancelled = true;
+  watch.run(300);
+  expect(watch.pages).toHaveLength(1);
+  expect(watch.open).toMatchObject([{ severity: "critical" }]);
+  expect(new Set(watch.open[0]!.alerts.filter(({ ended }) => !ended).map(({ diagnosis }) => diagnosis.cause))).toEqual(
+    new Set(["consumer-timeout"]),
+  );
+  expect(adviceOf(watch)).toContain("the broker cancelled its consumer");
+});
+
+test.for(SEEDS)("consumers that are slightly too slow, and fill a large prefetch, leak nothing (%i)", (seed) => {
+  const { watch, orders } = steady(seed, { publishPerSecond: 10, consumers: 7, perConsumerPerSecond: 2, prefetch: 100 });
+  for (const [publishPerSecond, seconds] of [
+    [10, 3600],
+    [15.5, 700],
+    [13.5, 900],
+  ]) {
+    orders.set({ publishPerSecond });
+    watch.run(seconds);
+  }
+  expect(rulesOf(watch)).not.toContain("unacked-leak");
+});
+
 test("a rolling deploy that ends one long job after another cuts no job off", () => {
   const { watch, orders } = steady(1, { publishPerSecond: 0.02, consumers: 4, perConsumerPerSecond: 1 / 150, prefetch: 1 });
   watch.run(4 * 3600);

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { cancelsOnTimeout } from "@/lib/signals/broker-version";
 import { podNamer } from "../clients";
 import { BREAKS, type Case, ENDS, type Heard, type Stage } from "./case";
 import { ATTEMPTS_FAIL, BLAMES_TRAFFIC, critical, incidents, says, within } from "./checks";
@@ -20,6 +21,12 @@ const jobIsCutOff = (by: RegExp) => (alerts: Heard[]) => ({
   "the same job keeps being cut off": says(alerts, /keeps being cut off/i),
   "names what cuts it off": says(alerts, by),
   "the last message advises no restart": !says(alerts.slice(-1), /(?<!not )\brestart\b(?! (will|would|does) not)/i),
+});
+
+/** The worker stays connected and never subscribes again, so the job is cut off only once. */
+const consumerIsCancelled = (alerts: Heard[]) => ({
+  "one incident": incidents(alerts) === 1,
+  "the last message names the timeout, and advises a restart": says(alerts.slice(-1), /consumer timeout.*Restart the worker/s),
 });
 
 async function sendLongJob(stage: Stage, queue: string) {
@@ -141,7 +148,7 @@ export const BROKEN: Case[] = [
       }
       await Promise.race([stage.at(ENDS), Promise.all([restartWhenItExits(), sendLongJob(stage, queue)])]);
     },
-    right: jobIsCutOff(/consumer timeout/i),
+    right: (alerts, _, version) => (cancelsOnTimeout(version) ? consumerIsCancelled : jobIsCutOff(/consumer timeout/i))(alerts),
   },
   {
     title: "a pika job outlasts the heartbeat, for ever",

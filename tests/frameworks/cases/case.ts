@@ -52,5 +52,5 @@ export interface Case {
    * What must hold of the alerts that fired after `BREAKS`, each under the words that report it. Nothing may fire before.
    * A case without it stays healthy, and nothing may fire at all.
    */
-  right?(alerts: Heard[], notes: Notes): Record<string, boolean>;
+  right?(alerts: Heard[], notes: Notes, brokerVersion: string): Record<string, boolean>;
 }

@@ -55,6 +55,8 @@ const NOBODY: readonly Consumer[] = [];
 
 /** Null where the broker does not say. */
 export function consumersOf({ byQueue }: Clients, { key, queue }: QueueState): readonly Consumer[] | null {
+  // A quorum queue's consumer that was cancelled for its timeout stays on the broker's list, and is missing only from the queue's count.
+  if (queue.consumers === 0 && queue.type === "quorum") return NOBODY;
   return byQueue.get(key) ?? (queue.consumers === 0 ? NOBODY : null);
 }
 

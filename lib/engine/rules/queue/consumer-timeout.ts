@@ -3,15 +3,17 @@ import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
+import { cancelsOnTimeout } from "@/lib/signals/broker-version";
 import { duration, plural } from "@/lib/text/quantities";
 
 export const COUNTDOWN_ADVICE =
   "Raise the queue's consumer timeout above the longest countdown, or schedule such tasks outside the broker, as with Celery beat.";
 
-/** When the broker will close the channel of a message that has been held for `seconds`. */
-export function timeoutWords({ limits: { consumerTimeout } }: QueueFacts, seconds: number): string | null {
+/** When the broker will cut off a consumer that has held a message for `seconds`. */
+export function timeoutWords({ limits: { consumerTimeout }, brokerVersion }: QueueFacts, seconds: number): string | null {
   const left = (consumerTimeout ?? 0) - seconds;
-  return left > 0 ? `The broker's consumer timeout closes the channel in about ${duration(Math.round(left))}.` : null;
+  const ends = cancelsOnTimeout(brokerVersion) ? "cancels the consumer" : "closes the channel";
+  return left > 0 ? `The broker's consumer timeout ${ends} in about ${duration(Math.round(left))}.` : null;
 }
 
 export const consumerTimeout = defineQueueRule({

@@ -4,6 +4,7 @@ import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { anyOf, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import type { CutOff } from "@/lib/signals/attempts";
 import { RECURRENCES } from "@/lib/signals/baseline";
+import { cancelsOnTimeout } from "@/lib/signals/broker-version";
 import { recentFlow } from "@/lib/signals/flow";
 import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { count, duration } from "@/lib/text/quantities";
@@ -40,17 +41,22 @@ function limitWords({ by, attempt: { timeoutSeconds, heartbeatSeconds, isSchedul
   return ["", "Look for what ends the process at that point: a memory limit, a liveness probe or a time limit."];
 }
 
-export function cutOffCause(cutOff: CutOff, { queue }: QueueFacts): Cause {
+export function cutOffCause(cutOff: CutOff, { queue, brokerVersion }: QueueFacts): Cause {
   const { times, by, attempt } = cutOff;
   const [evidence, advice] = limitWords(cutOff);
   const held = `holding ${attempt.isScheduled ? "a countdown task" : "a message"} for about ${duration(Math.round(attempt.seconds))}${evidence}`;
-  const start = attempt.isScheduled && queue.consumers === 0 ? "Start the worker, which exits when this happens. " : "";
+  const isCancelled = by === "timeout" && cancelsOnTimeout(brokerVersion);
+  const lost = isCancelled ? "its subscription" : "its channel";
+  const resume = isCancelled
+    ? "Restart the worker: the broker cancelled its consumer, and it has not subscribed again. "
+    : "Start the worker, which exits when this happens. ";
+  const start = (isCancelled || attempt.isScheduled) && queue.consumers === 0 ? resume : "";
   return {
     id: times > 1 ? "job-keeps-restarting" : by === "timeout" ? "consumer-timeout" : "missed-heartbeats",
     why:
       times > 1
-        ? `The same job keeps being cut off: ${count(times)} times now, ${attempt.client} has lost its channel after ${held}.`
-        : `${attempt.client} lost its channel after ${held}.`,
+        ? `The same job keeps being cut off: ${count(times)} times now, ${attempt.client} has lost ${lost} after ${held}.`
+        : `${attempt.client} lost ${lost} after ${held}.`,
     nextStep: `${start}${advice} Until then the message comes back, and starts from the beginning each time.`,
   };
 }
