@@ -11,6 +11,13 @@ const CLICKS = 20;
 /** Each click comes this much later after a refresh than the one before, from the worst moment to the best. */
 const STEP_MS = 100;
 
+/** Runs in the page, since Playwright's own waiting looks only every half second. */
+const shown = (text: string) => `new Promise((resolve, reject) => {
+  const look = () => document.querySelector("main").textContent.includes("${text}") ? resolve() : setTimeout(look, 10);
+  look();
+  setTimeout(() => reject(new Error("The click never showed.")), 30000);
+})`;
+
 export async function run() {
   const [site, browser] = await Promise.all([startSlackSite(), startBrowser()]);
   try {
@@ -22,7 +29,7 @@ export async function run() {
       await sleep(click * STEP_MS);
       const [name, clickedAt] = [`person-${click}-of-${CLICKS}`, performance.now()];
       await site.click("Acknowledge", name);
-      await page.waitForFunction(`document.querySelector("main").textContent.includes("${name}")`);
+      await page.evaluate(shown(name));
       times.push(performance.now() - clickedAt);
     }
     console.table([{ clicks: CLICKS, "median, ms": count(quantile(times, 0.5)), "longest, ms": count(Math.max(...times)) }]);
