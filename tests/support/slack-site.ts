@@ -9,7 +9,8 @@ export async function startSlackSite() {
   const thump = await startThump({ web: true, config: api.config({ receivers: [{ name: "bot", slack_bot: slack.settings }] }) });
   await waitUntil(async () => (await (await fetch(`${thump.url}/api/v1/queues`)).json()).total > 0);
   api.depths.set("orders", DEEP);
-  const post = await waitUntil(() => slack.posts.find(({ text }) => text.includes("Critical")));
+  // As it first was: Thump takes the Acknowledge button away after a click.
+  const post = structuredClone(await waitUntil(() => slack.posts.find(({ text }) => text.includes("Critical"))));
   return {
     url: thump.url,
     /** Resolves once Thump has answered the envelope, which is before it acts. */
