@@ -117,7 +117,7 @@ test("on 4.3 a consumer that is cancelled for its timeout, and stays listed, is 
   const { watch, orders } = steady(1, { consumers: 1, prefetch: 1 }, { type: "quorum", settings: { consumerTimeoutSeconds: 50 } });
   let isCancelled = false;
   distortWith(watch, (snapshot) => {
-    snapshot.overview = { status: "seen", at: snapshot.at, value: { version: "4.3.6" } };
+    watch.state.memory.queueStates.brokerVersion = "4.3.6";
     const [row] = snapshot.queues.value.rows;
     if (isCancelled) Object.assign(row, { ready: row.ready + row.unacked, unacked: 0, consumers: 0 });
   });
