@@ -5,6 +5,7 @@ import { effectiveRules } from "@/lib/config/effective";
 import type { Policy } from "@/lib/config/policy";
 import { queuePolicy } from "@/lib/config/resolve";
 import { ownershipOf } from "@/lib/config/services";
+import { narrowState } from "@/lib/engine/narrow";
 import { RULES } from "@/lib/engine/rules/registry";
 import type { EngineState } from "@/lib/engine/state";
 import type { Inputs } from "@/lib/engine/step";
@@ -12,7 +13,6 @@ import type { QueueView } from "@/lib/engine/views/queue-view";
 import { rate } from "@/lib/text/quantities";
 import { explain } from "./explain";
 import { FAULTS, FAULT_IDS, type FaultId, type FaultSizes, USUAL_SIZES } from "./faults";
-import { narrowTo } from "./narrow";
 import { type Setup, play } from "./play";
 import { type Present, type PresentCluster, type PresentQueue, queuesIn } from "./present";
 import type { FaultCoverage, QueueCoverage } from "./result";
@@ -89,7 +89,7 @@ function coverQueue(
 function* oneByOne(cluster: PresentCluster): Generator<[PresentCluster, PresentQueue]> {
   const { queues } = cluster;
   const state = JSON.parse(JSON.stringify(cluster.state)) as EngineState;
-  narrowTo(state, queuesIn(queues));
+  narrowState(state, queuesIn(queues));
   if (queues.length === 1 && queues[0]) return yield [{ ...cluster, state }, queues[0]];
   const half = Math.ceil(queues.length / 2);
   for (const part of [queues.slice(0, half), queues.slice(half)]) if (part.length > 0) yield* oneByOne({ ...cluster, state, queues: part });

@@ -1,5 +1,6 @@
 /** Where coverage starts from: the engine's state for some queues, as of the last poll. */
 import type { Policy } from "@/lib/config/policy";
+import { narrowState } from "@/lib/engine/narrow";
 import type { Silence } from "@/lib/engine/notify/silence";
 import type { EngineState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
@@ -17,7 +18,6 @@ import { readClusters } from "@/lib/store/views/clusters";
 import { readQueue } from "@/lib/store/views/queues";
 import { readLatestCheckpoint } from "@/lib/store/worker/engine-state";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
-import { narrowTo } from "./narrow";
 
 export interface PresentQueue {
   view: QueueView;
@@ -101,7 +101,7 @@ async function readCluster(
   // The engine knows a Celery worker by its control queue.
   const all = await db.selectFrom("queues").select(["vhost", "name"]).where("cluster", "=", cluster).execute();
   const only = [...queuesIn(queues), ...all.filter(({ name }) => celeryWorkerOf(name))];
-  narrowTo(state, only);
+  narrowState(state, only);
 
   const [usage, inputs] = [new ConsumerUsage(), inputsOf(policy)];
   for await (const stretch of readStretches(db, cluster, Math.min(at, to - USAGE_SPAN_MS), to, { only, withoutCluster: true }))

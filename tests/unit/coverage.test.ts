@@ -162,6 +162,19 @@ test("says that a Celery task's failure cannot be seen", async () => {
   expect(faultOf(queues, "consumers-die").outcome).toBe("page");
 });
 
+test("the state that each fault copies holds nothing of other queues, their clients or their bindings", async () => {
+  await using site = await watchedStore(CONFIG);
+  for (const name of ["orders.eu", "invoices"]) site.broker.declare({ name }).set(BUSY);
+  const binding = { vhost: "/", source: "shop", destination: "invoices", destinationKind: "queue", routingKey: "invoices" };
+  const value = { exchanges: [], bindings: [binding], mirroringPolicies: [] };
+  site.distort = (snapshot) => ({ ...snapshot, topology: { status: "seen", at: snapshot.at, source: "management", value } });
+  await site.watch(420);
+  const queues = await selectQueues(site.db, {});
+  const stateFor = async (wanted) => JSON.stringify((await readPresent(site.db, wanted)).clusters[0]!.state);
+  expect(await stateFor(queues)).toContain("invoices");
+  expect(await stateFor(queues.filter(({ name }) => name === "orders.eu"))).not.toContain("invoices");
+});
+
 test("a gap that several queues share has the line that mends each", async () => {
   await using site = await watchedStore(CONFIG);
   for (const name of ["orders.eu", "orders.us"]) site.broker.declare({ name }).set(BUSY);

@@ -1,5 +1,6 @@
 /** The items of one span as they first came: all of them, or those that it takes to judge some queues. */
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
+import { bindingFilter, clientFilters, oneOf } from "@/lib/signals/narrowing";
 import { type Block, type Items, LISTS, type ListName, arrivalsColumn } from "./format";
 import { parseTokens, patchInPlace } from "./patch";
 
@@ -20,40 +21,23 @@ function arrivals<Name extends ListName>(blocks: Block[], name: Name, keep?: (it
   return kept;
 }
 
-/** The queues, their consumers, these consumers' channels and connections, whoever shares a channel, and the ways in and out. */
+const filtered = <Item>(items: Map<number, Item>, keep: (item: Item) => boolean): Map<number, Item> =>
+  new Map([...items].filter(([, item]) => keep(item)));
+
 function narrowed(blocks: Block[], only: QueueId[]): Catalogue {
-  const namesByVhost = new Map<string, Set<string>>();
-  for (const { vhost, name } of only) namesByVhost.set(vhost, (namesByVhost.get(vhost) ?? new Set<string>()).add(name));
-  const isWanted = (vhost: string, name: string): boolean => namesByVhost.get(vhost)?.has(name) === true;
-
+  const [isWanted, vhosts] = [oneOf(only), new Set(only.map(({ vhost }) => vhost))];
   const queues = arrivals(blocks, "queues", ({ vhost, name }) => isWanted(vhost, name));
-  const consumers = [...arrivals(blocks, "consumers", ({ vhost }) => namesByVhost.has(vhost))];
-  const own = consumers.flatMap(([, consumer]) => (isWanted(consumer.vhost, consumer.queue) ? consumer : []));
-  const channelNames = new Set(own.map(({ channel }) => channel));
-  const connectionNames = new Set(own.map(({ connection }) => connection));
-
+  const consumers = arrivals(blocks, "consumers", ({ vhost }) => vhosts.has(vhost));
   const exchanges = arrivals(blocks, "exchanges");
-  const bindings = [...arrivals(blocks, "bindings", ({ vhost }) => namesByVhost.has(vhost))];
-  // Dead letters may pass through these to a queue that is not among the wanted, and are then not lost.
-  const onward = new Set([
-    ...Array.from(queues.values(), ({ settings }) => settings.deadLetterExchange),
-    ...Array.from(exchanges.values(), ({ alternateExchange }) => alternateExchange),
-    ...bindings.flatMap(([, { destination, destinationKind }]) => (destinationKind === "exchange" ? destination : [])),
-  ]);
+  const bindings = arrivals(blocks, "bindings", ({ vhost }) => vhosts.has(vhost));
+  const clients = clientFilters(isWanted, consumers.values());
   return {
     queues,
-    consumers: new Map(
-      consumers.filter(([, { vhost, queue, channel }]) => isWanted(vhost, queue) || (channel !== null && channelNames.has(channel))),
-    ),
-    channels: arrivals(blocks, "channels", ({ name, connection }) => channelNames.has(name) || connectionNames.has(connection)),
-    connections: arrivals(blocks, "connections", ({ name }) => connectionNames.has(name)),
+    consumers: filtered(consumers, clients.consumer),
+    channels: arrivals(blocks, "channels", clients.channel),
+    connections: arrivals(blocks, "connections", clients.connection),
     exchanges,
-    bindings: new Map(
-      bindings.filter(
-        ([, { vhost, source, destination, destinationKind }]) =>
-          destinationKind === "exchange" || isWanted(vhost, destination) || onward.has(source),
-      ),
-    ),
+    bindings: filtered(bindings, bindingFilter([...queues.values()], [...exchanges.values()], [...bindings.values()])),
   };
 }
 
