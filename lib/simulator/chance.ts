@@ -19,7 +19,8 @@ export function smooth(): Chance {
   };
 }
 
-const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+/** Steps of this angle never repeat a sine, nor a difference between two. */
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /**
  * Counts that run a little ahead or behind and then make up for it, so that no outcome rests on luck. Perfectly smooth ones
@@ -30,7 +31,7 @@ export function uneven(): Chance {
   return {
     count(key, expected) {
       const { owed, draws } = streams.get(key) ?? { owed: 0, draws: 0 };
-      const lead = Math.sqrt(expected) * (((draws * GOLDEN_RATIO) % 1) - 0.5);
+      const lead = (Math.sqrt(expected) * Math.sin(draws * GOLDEN_ANGLE)) / 2;
       const whole = Math.max(0, Math.floor(owed + expected + lead));
       streams.set(key, { owed: owed + expected - whole, draws: draws + 1 });
       return whole;
