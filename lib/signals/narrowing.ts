@@ -4,6 +4,12 @@ import { celeryWorkerOf } from "./client-names";
 
 export type IsWanted = (vhost: string, name: string) => boolean;
 
+interface ClientFilters {
+  consumer(row: Consumer): boolean;
+  channel(row: Channel): boolean;
+  connection(row: Connection): boolean;
+}
+
 export function oneOf(queues: QueueId[]): IsWanted {
   const namesByVhost = new Map<string, Set<string>>();
   for (const { vhost, name } of queues) namesByVhost.set(vhost, (namesByVhost.get(vhost) ?? new Set<string>()).add(name));
@@ -11,16 +17,16 @@ export function oneOf(queues: QueueId[]): IsWanted {
 }
 
 /** Their consumers, these consumers' connections and channels, whoever shares a channel, and what shows a connection to be Celery's. */
-export function clientFilters(isWanted: IsWanted, consumers: Iterable<Consumer>) {
+export function clientFilters(isWanted: IsWanted, consumers: Iterable<Consumer>): ClientFilters {
   const own = [...consumers].filter(({ vhost, queue }) => isWanted(vhost, queue));
   const [channels, connections] = [new Set(own.map(({ channel }) => channel)), new Set(own.map(({ connection }) => connection))];
   return {
-    consumer: ({ vhost, queue, channel, connection }: Consumer): boolean =>
+    consumer: ({ vhost, queue, channel, connection }) =>
       isWanted(vhost, queue) ||
       (channel !== null && channels.has(channel)) ||
       (connections.has(connection) && Boolean(celeryWorkerOf(queue))),
-    channel: ({ name, connection }: Channel): boolean => channels.has(name) || connections.has(connection),
-    connection: ({ name }: Connection): boolean => connections.has(name),
+    channel: ({ name, connection }) => channels.has(name) || connections.has(connection),
+    connection: ({ name }) => connections.has(name),
   };
 }
 
