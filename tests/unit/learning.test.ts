@@ -84,6 +84,16 @@ describe("with a day of history", () => {
     expect(world.suffer(FAULTS["all hang"], 2 * MINUTE)).toBeLessThanOrEqual(30);
   });
 
+  test("fewer consumers than ever are a loss where their number is steady, and not where a scaler varies it", () => {
+    const [steady, scaled] = [mature(), mature()];
+    for (const consumers of [9, 3]) {
+      scaled.queue.set({ consumers });
+      scaled.pass(2 * HOUR);
+    }
+    expect(steady.suffer({ consumers: 1 }, 2 * MINUTE)).toBeLessThanOrEqual(90);
+    expect(scaled.suffer({ consumers: 1 }, 2 * MINUTE)).toBeNull();
+  });
+
   test("a spike alerts at once where a limit is in sight", () => {
     expect(mature({ declare: { settings: { maxLength: 20_000 } } }).suffer({ publishPerSecond: 100 }, 2 * MINUTE)).toBeLessThanOrEqual(60);
   });

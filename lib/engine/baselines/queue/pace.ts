@@ -1,6 +1,6 @@
 /** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
-import { USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
+import { MARGIN, USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
 import type { Flow } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
@@ -45,9 +45,12 @@ export function hasSlowed(facts: QueueFacts): boolean {
   return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
 }
 
-/** It has fewer consumers than it almost ever does. A count that varies with the load shows a scaler, whose low counts are usual. */
-export const lacksConsumers = ({ baselines, queue }: QueueFacts): boolean =>
-  queue.consumers !== null && queue.consumers < Math.round(quantileOf(baselineOf(baselines, "consumers"), 1 - USUAL_SHARE));
+/** It has fewer consumers than it almost ever does. A count that varies widely shows a scaler, whose low counts are no loss. */
+export function lacksConsumers({ baselines, queue }: QueueFacts): boolean {
+  const usual = (share: number): number => Math.round(quantileOf(baselineOf(baselines, "consumers"), share));
+  const fewest = usual(1 - USUAL_SHARE);
+  return queue.consumers !== null && queue.consumers < fewest && usual(USUAL_SHARE) <= MARGIN * fewest;
+}
 
 /** What one consumer can do now shows only while work waits for all of them. */
 export function measureCapacity(baselines: QueueBaselines, { activity, activeConsumers }: Observation, lately: Flow, step: Flow): void {
