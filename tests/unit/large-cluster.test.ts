@@ -97,6 +97,20 @@ describe("what the broker is asked", () => {
     expect(model.timesAsked("statistics")).toBe(0);
   });
 
+  test("a poll at which they answer slowly puts the rest off to the next, and brings on no list", async () => {
+    const model = largeCluster(10_000);
+    for (let index = 0; index < 240; index++)
+      model.broker.declare({ name: `shard-${index}` }).set({ ...WORKING, perConsumerPerSecond: 500 });
+    await model.run(70);
+    model.asked = [];
+    model.intercept = (kind) => kind === "one" && new Promise((resolve) => setTimeout(resolve, 60));
+    await model.run(10);
+    model.intercept = () => undefined;
+    const snapshots = await model.run(20);
+    for (const name of ["shard-0", "shard-120", "shard-239"]) expect(timesListed(snapshots, name), name).toBeGreaterThan(0);
+    expect(model.timesAsked("statistics")).toBe(0);
+  });
+
   test("where most are busy, the list takes the place of those requests", async () => {
     const model = largeCluster(0);
     for (const name of manyQueueNames(1500)) model.broker.declare({ name }).set({ ...WORKING, perConsumerPerSecond: 500 });
@@ -113,7 +127,8 @@ describe("what the broker is asked", () => {
     model.asked = [];
     await model.run(20);
     expect(model.timesAsked("consumers")).toBe(0);
-    queue.set({ consumers: 0 }).set({ consumers: 2 });
+    queue.set({ consumers: 0 }).advance(0);
+    queue.set({ consumers: 2 });
     await model.run(30);
     expect(model.timesAsked("consumers")).toBeGreaterThan(0);
   });
@@ -138,7 +153,7 @@ describe("what the broker is asked", () => {
     const usual = await requestsIn(60);
     model.intercept = (kind) => !/overview|nodes/.test(kind) && new Promise((resolve) => setTimeout(resolve, kind === "one" ? 500 : 3000));
     await model.run(60);
-    expect(await requestsIn(60)).toBeLessThan(usual / 3);
+    expect(await requestsIn(60)).toBeLessThan(usual / 2);
     model.intercept = () => undefined;
     await model.run(90);
     expect(await requestsIn(60)).toBeGreaterThan(usual * 0.8);

@@ -35,7 +35,7 @@ export class ManagementSource {
   readonly queues: QueueWatch;
   readonly clients: ClientWatch;
   private readonly freshness = createFreshness();
-  private unroutable: { total: number; rise: number } | null = null;
+  private unroutable: { total: number; rise: number; isRising: boolean } | null = null;
   private nodeStates: string | undefined;
 
   constructor(clients: Client[]) {
@@ -126,14 +126,14 @@ export class ManagementSource {
     return { ...topology, bindings };
   }
 
-  /** A rise in publishes that found no route may mean that a binding is gone, and a sudden one that a subscriber has left. */
+  /** A rise in publishes that found no route may mean that a binding is gone, a sudden one that a subscriber has left, and its end that it is back. */
   private watchUnroutable(counted: number | null): void {
     const total = counted ?? this.unroutable?.total ?? 0;
     const rise = total - (this.unroutable?.total ?? total);
     const usualRise = this.unroutable?.rise ?? 0;
-    if (rise > usualRise) this.routing.suspectChange();
+    if (rise > usualRise || (rise === 0 && this.unroutable?.isRising)) this.routing.suspectChange();
     if (rise > 2 * usualRise + 1) this.queues.sweeps.hurry();
-    this.unroutable = { total, rise: Math.max(rise, usualRise * 0.99) };
+    this.unroutable = { total, isRising: rise > 0, rise: Math.max(rise, usualRise * 0.99) };
   }
 
   private watchNodes(nodes: Part<BrokerNode[]>): void {

@@ -28,13 +28,16 @@ export interface PlanOptions {
 
 export function planReads(hot: HotQueue[], { queues, share, usesPlugin, roundAt, hasAlert }: PlanOptions): Plan {
   const [oneMs, listMs] = [COST_MS.byName(queues), COST_MS.list(queues)];
-  const affordable = Math.ceil(share * Math.min(MOST_REQUESTS, mostMs(queues) / oneMs));
+  const most = Math.min(MOST_REQUESTS, mostMs(queues) / oneMs);
+  const affordable = Math.ceil(share * most);
   if (!usesPlugin && isCheap(listMs)) return { usesList: true, isRound: true, byName: [] };
   const isUrgent = ({ key, queue, isStale }: HotQueue): boolean => !usesPlugin && (isStale || hasBacklog(queue) || hasAlert(key));
   const urgent = hot.filter(isUrgent);
   const busy = hot.filter(({ isBusy }) => isBusy).length;
-  const usesList = hot.length * oneMs > listMs || busy > affordable;
+  // A round has two polls to finish in. A broker that is too slow for it would be slower still with the list, so `share` plays no part.
+  const usesList = hot.length * oneMs > listMs || busy > 2 * most;
   const isRound = isRoundDue(roundAt, Math.min(listMs, usesList ? Infinity : hot.length * oneMs)) || urgent.length * oneMs > listMs;
-  if (usesList || !isRound) return { usesList, isRound, byName: urgent.slice(0, Math.ceil(affordable / 2)) };
-  return { usesList, isRound, byName: [...urgent, ...hot.filter((each) => !isUrgent(each))].slice(0, affordable) };
+  if (usesList) return { usesList, isRound, byName: urgent.slice(0, Math.ceil(affordable / 2)) };
+  const due = hot.filter((each) => !isUrgent(each) && (isRound || each.readAt < roundAt));
+  return { usesList, isRound, byName: [...urgent, ...due].slice(0, affordable) };
 }

@@ -62,6 +62,7 @@ export class QueueWatch {
   private readonly unexplained = new UnexplainedDepth();
   private detail: Detail = "statistics";
   private lastSweep: { keys: Set<string>; listed: number } | undefined;
+  private wasWhole = true;
   private seesChannels = true;
   private readonly notFound = new Set<string>();
   private byNameFailsUntil = -Infinity;
@@ -128,7 +129,9 @@ export class QueueWatch {
     const rows: Queue[] = [];
     for (const [key, queue] of current) if (named.rows.has(key) || isCurrent(key)) rows.push(queue);
     const isWhole = rows.length === current.size;
-    if (swept.found && !isWhole) sweeps.needList("usual");
+    // Only a whole listing shows deletions. One sweep may fall short by chance, and the list is too costly to ask for on that.
+    if (sweep && !isWhole && !this.wasWhole) sweeps.needList("usual");
+    if (sweep) this.wasWhole = isWhole;
     if (!usesPlugin && this.unexplained.isGrowing(depth, current.values(), drained, sweep !== null)) sweeps.hurry();
     if (sweep) this.noteSweep(sweep, queueCount);
     if (this.count > MAX_QUEUES) return failed(tooManyQueues(this.count));
