@@ -3,12 +3,13 @@ import { gainOf, unusualWaitSeconds, whyNotGrowing } from "@/lib/engine/baseline
 import { type QueueFacts, waitOf } from "@/lib/engine/baselines/queue/facts";
 import { AGE_WARNING_SECONDS, HARM_SECONDS, LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { hasSlowed, lacksConsumers } from "@/lib/engine/baselines/queue/pace";
+import { fullness } from "@/lib/engine/observe/queue/limits";
 import { ratesOf } from "@/lib/engine/observe/queue/rates";
 import { NEAR_SECONDS, secondsToDeadline, secondsToHarm } from "@/lib/engine/rules/deadline";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { breach, clear, durations } from "@/lib/engine/rules/verdict";
+import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { SHORTEST_DRAIN_INTERVAL_SECONDS, SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
-import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { STATISTICS_LAG_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { count, duration } from "@/lib/text/quantities";
 
 /** A temporary queue costs the broker little until it holds this many. */
@@ -16,15 +17,24 @@ const LARGE_TEMPORARY_QUEUE = 2000;
 
 /** At its length limit or its TTL, as it may be by now, a queue sheds what its consumers leave, and nothing piles up. */
 const isShedding = (facts: QueueFacts): boolean =>
-  secondsToHarm(facts, null) <= 2 * STATISTICS_LAG_SECONDS ||
-  (facts.activity.accounts.limit?.secondsAgo === 0 && !ratesOf(facts)?.secondsToLimit);
+  (fullness(facts.queue) ?? 0) >= RECOVERY || secondsToHarm(facts, null) <= 2 * STATISTICS_LAG_SECONDS;
+
+/** It is there already. Under a TTL the age is only an estimate, but no backlog goes on rising for twice that long. */
+function hasReachedLimit(facts: QueueFacts): boolean {
+  const { queue, activity, age } = facts;
+  const isFull = (fullness(queue) ?? 0) >= RECOVERY && (ratesOf(facts)?.secondsToLimit ?? 0) <= 2 * STATISTICS_LAG_SECONDS;
+  const ttlSeconds = queue.settings.ttlSeconds ?? Infinity;
+  return isFull || age.seconds >= ttlSeconds || activity.rise.seconds >= 2 * ttlSeconds;
+}
 
 /** Why sustained growth is no news. Null if it is. */
 function whyUsual(facts: QueueFacts, deadlineSeconds: number | null): string | null {
   const { role, depthOnly, activity, limits } = facts;
   if (role === "temporary")
     return gainOf(facts) < LARGE_TEMPORARY_QUEUE && activity.rise.seconds < HARM_SECONDS ? "it is temporary, and still small" : null;
-  if (isShedding(facts)) return "it is at its limit, where messages are shed and none pile up";
+  // The loss is the better news, but where polls are far apart it can take minutes to prove.
+  if (hasReachedLimit(facts) && activity.rise.seconds < 2 * SUSTAINED_SECONDS)
+    return "it is at its limit, where messages are shed and none pile up";
   // Without counters the wait is unknown, and can be as long as the rise.
   if ((depthOnly ? activity.rise.seconds : waitOf(facts)) >= unusualWaitSeconds(facts)) return null;
   if ((lacksConsumers(facts) && !limits.wait.excuse) || secondsToHarm(facts, deadlineSeconds) <= AGE_WARNING_SECONDS) return null;
