@@ -71,6 +71,8 @@ describe.concurrent("with the broker up", () => {
     await fill();
     const since = await until(async () => Object.values((await readAlertState(db, "prod"))!.active)[0].depth.since);
     expect(standby.logs()).not.toContain("Watching");
+    // A worker begins with the management API, which trails the plugin and might not show the messages yet.
+    await until(async () => expect((await broker.api("GET", "/queues/%2F/held")).messages_ready).toBeGreaterThan(0));
 
     await thump.kill();
     await until(() => expect(heard()).toEqual(["depth firing"]));
