@@ -1,5 +1,5 @@
 /** Accounts for each message of one queue: what the counters leave unexplained is booked under the way that it came or went. */
-import { type Balance, type Booking, type Reading, bookWitnessed, marginOf, openBalance, provenDirection, settle } from "./balance";
+import { type Balance, type Booking, type Reading, bookWitnessed, marginOf, openBalance, settle } from "./balance";
 import { flowBetween } from "./flow";
 import { type Readings, readingsOf, reportedDepth } from "./readings";
 import { POLL_JITTER_SECONDS, STATISTICS_LAG_SECONDS } from "./timing";
@@ -162,10 +162,14 @@ function openBalances(accounts: Accounts, samples: readonly Sample[], readings: 
 function bookRejects(pass: Pass): number {
   const { accounts, balances, samples, sample, readings, known } = pass;
   const { total, held } = balances;
-  const hasTotalFallen = provenDirection(total, readings.total) > 0;
+  const surelyGone = readings.total.least - readings.total.slack;
+  const hasTotalFallen = surelyGone > Math.max(total.high, total.level + total.remainder);
   // What consumers have handed back waits among the ready, and is no reject. A first delivery shows that none is left there.
   const noneWaits = hasTotalFallen ? tookNew(samples, samples.length - 1) : known.returnsGoFirst && tookNew(samples, readings.firstDepth);
   const reading = { ...readings.held, least: readings.held.least - (noneWaits ? 0 : readings.readyNow) };
+  // The last of a run of rejects are not among the ready if the total surely lacks them.
+  const lastRejects = Math.min(held.remainder, surelyGone - total.level);
+  if (lastRejects > 0) reading.least = Math.max(reading.least, Math.min(readings.held.least, held.level + lastRejects));
   // Unless arrivals go uncounted, no more can have been rejected than the total lacks. The rest were handed back, and dropped as they waited.
   const isFedUncounted = known.takesDeadLetters || sample.published === 0 || total.direction < 0;
   const lacking = readings.total.most + readings.total.slack - total.level;
@@ -216,10 +220,13 @@ function bookTheRest(pass: Pass, unbookedRejects: number): Reading {
   // Where nothing is published, no count of publishes can be behind: whatever it holds or has finished has surely arrived.
   if (known.takesDeadLetters && sample.published === (samples[0] as Sample).published)
     reading.most = Math.min(readings.counted.most - reportedDepth(sample), readings.counted.newest);
-  if (known.limit?.hard && total.direction >= 0 && sample.published > previous.published) {
-    // What the limit takes can hide in a wide range until long afterwards, and is still the limit's doing then.
-    Object.assign(total, { direction: 1, remainder: Infinity });
-    accounts.droppedBy = known.limit.which;
+  // What a limit takes can hide in a wide range until long afterwards, and is still the limit's doing then.
+  if (sample.published > previous.published) {
+    if (known.limit?.hard && total.direction >= 0) [total.direction, accounts.droppedBy] = [1, known.limit.which];
+    // The last publishes that a length limit took are counted after depth has fallen below it.
+    const { which, secondsAgo = Infinity } = accounts.limit ?? {};
+    const wasFull = which !== "expired" && which === accounts.droppedBy && secondsAgo <= STATISTICS_LAG_SECONDS;
+    if (total.direction > 0 && wasFull) total.remainder = Infinity;
   }
   const wasLeaving = total.direction > 0;
   const moved = settle(total, reading, pass.seconds, pass.patienceSeconds);
@@ -251,18 +258,21 @@ function wayOut(
   const { messages, overSeconds } = moved;
   if (known.consumers === "uncounted") return "consumed";
   if (overSeconds === Infinity) return known.consumers === "counted" ? droppedBy : "consumed";
-  const recentLimit = limit && limit.secondsAgo <= overSeconds + known.staleSeconds ? limit.which : null;
-  const lately = flowBetween(samples[indexBefore(samples, 2 * STATISTICS_LAG_SECONDS)] as Sample, sample);
+  // They may have left at any time since the accounts were last exact enough to have shown them.
+  const exactAt = (samples.slice(0, -1).findLast(({ margin }) => margin < messages) ?? (samples[0] as Sample)).at;
+  const withinSeconds = Math.max(overSeconds, (sample.at - exactAt) / 1000) + known.staleSeconds;
+  const recentLimit = limit && limit.secondsAgo <= withinSeconds ? limit.which : null;
+  const lately = flowBetween(samples[Math.max(0, indexBefore(samples, 2 * STATISTICS_LAG_SECONDS) - 1)] as Sample, sample);
   const fall = readings.mostReady - sample.ready;
   // Consumers that drain a queue empty it too, just as the last of what it dropped is booked.
-  const isDrained = (wasLeaving || recentLimit !== null) && lately.taken * 2 >= fall;
+  const isDrained = (wasLeaving || recentLimit !== null) && (lately.taken + lately.requeued) * 2 >= fall;
   const wasEmptied = fall > sample.ready && messages * 2 >= fall && messages <= 2 * fall && !isDrained;
   if (recentLimit && (!wasEmptied || recentLimit === "expired")) return recentLimit;
   if (known.consumers === "maybe-uncounted") return "consumed";
   // A purge makes no dead letters, so a batch that turns up in the target has expired.
   if (wasEmptied && known.unclaimedDeadLetters * 2 < messages && !(wasLeaving && droppedBy === "unexplained")) return "purged";
   // A batch can overflow a queue and be worked off again between two polls.
-  const { published } = flowBetween(samples[indexBefore(samples, overSeconds + known.staleSeconds)] as Sample, sample);
+  const { published } = flowBetween(samples[indexBefore(samples, withinSeconds)] as Sample, sample);
   if (known.overflow && readings.mostReady + published > known.overflow.maxLength) return known.overflow.which;
   return wasLeaving ? droppedBy : "unexplained";
 }

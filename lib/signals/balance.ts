@@ -32,7 +32,7 @@ export function openBalance({ least, most, slack }: Reading): Balance {
 }
 
 /** Whether messages have surely left uncounted (1) or arrived so (-1). */
-export function provenDirection({ low, high }: Balance, { least, most, slack }: Reading): Balance["direction"] {
+function provenDirection({ low, high }: Balance, { least, most, slack }: Reading): Balance["direction"] {
   return least - slack > high ? 1 : most + slack < low ? -1 : 0;
 }
 
@@ -66,7 +66,7 @@ export function settle(balance: Balance, reading: Reading, seconds: number, pati
   const proven = provenDirection(balance, reading);
   const direction = proven || balance.direction;
   const beyond = Math.max(least - balance.level, 0) + Math.min(most - balance.level, 0);
-  balance.remainder = Math.max(0, Math.min(balance.remainder, most - balance.level));
+  balance.remainder = Math.max(0, Math.min(balance.remainder, most + slack - balance.level));
   const remainder = Math.min(beyond, balance.remainder);
   if (balance.direction === 0 && remainder > Math.sqrt(slack)) {
     const level = balance.level + remainder;

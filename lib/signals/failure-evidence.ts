@@ -8,6 +8,8 @@ interface Entry {
   failed: number;
   traffic: number;
   seconds: number;
+  /** Set where the failures were proven only now, but are known to have gone on for this long. */
+  lastedSeconds?: number;
 }
 
 /** The latest entries, oldest first. The last is still open, and has no failure yet. */
@@ -17,10 +19,10 @@ const newEntry = (): Entry => ({ quietTraffic: 0, quietSeconds: 0, failed: 0, tr
 
 export const newFailureLog = (): FailureLog => [newEntry()];
 
-export function logFailures(log: FailureLog, failed: number, traffic: number, seconds: number): void {
+export function logFailures(log: FailureLog, failed: number, traffic: number, seconds: number, lastedSeconds = 0): void {
   const open = log[log.length - 1] as Entry;
   if (failed > 0) {
-    Object.assign(open, { failed, traffic, seconds });
+    Object.assign(open, { failed, traffic, seconds }, lastedSeconds > 0 && { lastedSeconds });
     if (log.push(newEntry()) > 2 * ENOUGH_VALUES) log.shift();
   } else {
     open.quietTraffic += traffic;
@@ -33,12 +35,12 @@ export const EXCESS_FAILURES = 8;
 
 /**
  * A cumulative sum (CUSUM) of the failures beyond a `threshold` share of the traffic, and how long it has been above 0. It is worked
- * out from the log, so a new threshold applies at once. One poll gives half of the evidence at most: a batch that fails is no rate.
- * A quiet of less than `lateSeconds` counts only together with the failures that follow it.
+ * out from the log, so a new threshold applies at once. One poll gives half of the evidence at most, since a batch that fails is no rate,
+ * unless its failures are known to have lasted. A quiet of less than `lateSeconds` counts only together with the failures that follow it.
  */
 export function excessFailures(log: FailureLog, threshold: number, lateSeconds = 0): { excess: number; seconds: number } {
   let run = { excess: 0, failed: 0, seconds: 0 };
-  for (const { quietTraffic, quietSeconds, failed, traffic, seconds } of log) {
+  for (const { quietTraffic, quietSeconds, failed, traffic, seconds, lastedSeconds = 0 } of log) {
     // A run is over once it has worn down, or so many of its failures have failed to come.
     const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && run.failed * quietSeconds >= EXCESS_FAILURES * run.seconds;
     const isEarly = quietSeconds < lateSeconds;
@@ -46,9 +48,13 @@ export function excessFailures(log: FailureLog, threshold: number, lateSeconds =
     run.seconds += quietSeconds;
     if (hasStopped || run.excess <= 0) run = { excess: 0, failed: 0, seconds: 0 };
     const expected = threshold * (isEarly && failed > 0 ? quietTraffic + traffic : traffic);
-    run.excess = clamp(run.excess + Math.min(EXCESS_FAILURES / 2, failed - expected), 0, MARGIN * EXCESS_FAILURES);
+    run.excess = clamp(
+      run.excess + Math.min(lastedSeconds > 0 ? Infinity : EXCESS_FAILURES / 2, failed - expected),
+      0,
+      MARGIN * EXCESS_FAILURES,
+    );
     run.failed += failed;
-    run.seconds += seconds;
+    run.seconds = Math.max(run.seconds + seconds, lastedSeconds);
   }
   return run;
 }

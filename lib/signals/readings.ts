@@ -1,4 +1,5 @@
 import type { Reading } from "./balance";
+import { RECURRENCES, TIMES_USUAL } from "./baseline";
 import { STATISTICS_LAG_SECONDS } from "./timing";
 import { type Sample, bookedBy, indexBefore } from "./window";
 
@@ -12,7 +13,7 @@ export interface Readings {
   isAfterBatch: boolean;
   /** The extremes of published less finished and rejected, and its newest value. */
   counted: Extremes & { newest: number };
-  /** The most that is ready in any of those depths, and the same with the one before them. */
+  /** The most that is ready in any of those depths, and in those that the last poll went by as well. */
   readyNow: number;
   mostReady: number;
   /** The first of the samples whose depth may belong with the newest counters. */
@@ -53,6 +54,18 @@ function largestStep(samples: readonly Sample[], first: number, count: Count): n
   return largest;
 }
 
+/**
+ * The span of the last few polls, if at each of them consumers took more than they acked, by much the same number. Otherwise 0.
+ * Once rejects are proven, this tells a rate from one batch.
+ */
+export function steadilyUnackedSeconds(samples: readonly Sample[]): number {
+  const recent = samples.slice(-1 - RECURRENCES);
+  const steps = recent.slice(1).map((sample, index) => UNACKED(sample) - UNACKED(recent[index] as Sample));
+  const least = Math.min(...steps);
+  const isSteady = steps.length === RECURRENCES && least > 0 && Math.max(...steps) <= TIMES_USUAL * least;
+  return isSteady ? ((recent.at(-1) as Sample).at - (recent[0] as Sample).at) / 1000 : 0;
+}
+
 const SWING_SAMPLES = 12;
 
 /** Deliveries and acks are collected together, so only the swing of what consumers hold is in doubt. */
@@ -75,6 +88,7 @@ export function readingsOf(samples: readonly Sample[], staleSeconds: number, hel
   const newest = samples[samples.length - 1] as Sample;
   const firstDepth = indexBefore(samples, STATISTICS_LAG_SECONDS);
   const first = Math.min(firstDepth, indexBefore(samples, staleSeconds));
+  const stepSeconds = (newest.at - (samples[samples.length - 2] ?? newest).at) / 1000;
   const { rejected } = bookedBy(newest);
   const unfinished = extremes(samples, first, UNFINISHED);
   const counted = { least: unfinished.least - rejected, most: unfinished.most - rejected, newest: UNFINISHED(newest) - rejected };
@@ -91,7 +105,7 @@ export function readingsOf(samples: readonly Sample[], staleSeconds: number, hel
     isAfterBatch,
     counted,
     readyNow: extremes(samples, firstDepth, READY).most,
-    mostReady: extremes(samples, firstDepth - 1, READY).most,
+    mostReady: extremes(samples, Math.min(firstDepth - 1, indexBefore(samples, STATISTICS_LAG_SECONDS + stepSeconds)), READY).most,
     firstDepth,
   };
 }

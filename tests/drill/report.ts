@@ -75,9 +75,9 @@ export function report(truth: Truth, { heard, estimates }: Outcome): { text: str
   };
   const misses = [
     ...scores.flatMap(({ title, queues, misses }) => misses.map((miss) => `${title} (${queues.join(", ")}): ${miss}`)),
-    ...flows.flatMap(({ figure, samples, right, invented }) => [
-      ...(right < samples * FLOW_TARGET.share ? [`${figure}: too few are right`] : []),
-      ...(invented > 0 ? [`${figure}: not 0 where the truth is`] : []),
+    ...flows.flatMap(({ figure, samples, right, invented, wrong }) => [
+      ...(right < samples * FLOW_TARGET.share ? [`${figure}: too few are right, such as ${wrong[0]}`] : []),
+      ...(invented > 0 ? [`${figure}: not 0 where the truth is, such as ${wrong.find((line) => line.endsWith("invented"))}`] : []),
     ]),
     ...Object.keys(targets).filter((miss) => !targets[miss]),
   ];

@@ -97,7 +97,52 @@ describe("with statistics that trail at random", () => {
     rejectShare: fc.constantFrom(0, 0.02, 0.3, 1),
   });
   const runs = fc.record({ seed: fc.nat(), prefetch: fc.constantFrom(1, 20, 0), phases: fc.array(phase, { minLength: 2, maxLength: 6 }) });
-  const RUNS = { seed: 1, numRuns: Number(process.env.RUNS ?? 40) };
+  const runOf = (seed, prefetch, ...phases) => [
+    {
+      seed,
+      prefetch,
+      phases: phases.map(([seconds, publishPerSecond, consumers, perConsumerPerSecond, burst = 0, hung = 0, rejectShare = 0]) => ({
+        ...{ seconds, publishPerSecond, consumers, perConsumerPerSecond, burst, hung, rejectShare },
+      })),
+    },
+  ];
+  /** Chance finds each of these about once in a thousand runs. */
+  const examples = [
+    // The last refusals are counted after depth has left the limit, and with consumers' counters ahead of it.
+    runOf(13, 1, [90, 3, 0, 0.5], [15, 0.2, 0, 0.5], [15, 0, 3, 5], [15, 3, 0, 0.5], [30, 0, 0, 0.5]),
+    runOf(10, 1, [90, 3, 0, 0.5], [15, 0, 3, 5, 40], [30, 0, 0, 0.5]),
+    // Consumers empty a full queue as its last drops are booked, which is no purge.
+    runOf(495030692, 0, [15, 0, 3, 0.5, 2000], [15, 3, 0, 0.5], [15, 0, 1, 0.5], [15, 0, 0, 0.5]),
+    runOf(135056015, 1, [90, 3, 0, 0.5, 0, 1], [40, 0, 3, 5, 40], [40, 0.2, 3, 5, 2000]),
+    // A first consumer comes while messages expire.
+    runOf(1544768697, 1, [90, 3, 0, 0.5], [15, 0, 1, 0.5], [30, 0, 0, 0.5]),
+    // Dead letters arrive minutes before their source can book them.
+    runOf(
+      2023742440,
+      0,
+      [90, 20, 0, 100],
+      [90, 150, 1, 0.5, 40, 3],
+      [15, 0.2, 0, 5, 0, 1],
+      [40, 0, 3, 100],
+      [90, 20, 1, 0.5, 0, 3],
+      [90, 20, 3, 0.5, 40, 3],
+    ),
+    // A refusal is booked late, while what consumers hold is in doubt.
+    runOf(1874787263, 0, [15, 0.2, 0, 0.5], [15, 150, 3, 0.5, 0, 1], [15, 0.2, 0, 0.5], [15, 0, 1, 0.5]),
+    // Traffic hides what a limit took for over a minute.
+    runOf(352716350, 20, [40, 0.2, 3, 100], [40, 20, 1, 100, 40], [40, 20, 3, 5], [40, 0.2, 1, 5], [15, 20, 3, 5]),
+    // Consumers leave with the last of their rejects unproven.
+    runOf(
+      24,
+      1,
+      [40, 0.2, 0, 0.5, 2000],
+      [15, 20, 3, 0.5, 0, 0, 0.3],
+      [40, 0.2, 1, 100, 2000, 0, 0.3],
+      [40, 0, 0, 0.5, 2000, 3],
+      [15, 20, 1, 5, 0, 1],
+    ),
+  ];
+  const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 40) + examples.length, examples };
 
   /** Plays the phases, and then lets the queue drain and go quiet. `each` sees every view. */
   function play({ seed, prefetch, phases }, declaration, change: object, each?: (view) => void) {
@@ -154,6 +199,46 @@ describe("with statistics that trail at random", () => {
       }),
       RUNS,
     );
+  });
+
+  /** As on a large cluster: a queue is read at every poll while messages wait in it, and otherwise at about every other. */
+  function readUnevenly(seed: number, settings = {}) {
+    const watch = timeline({ seed });
+    const orders = watch.broker.declare({ name: "orders", deadLetterTo: "dead", settings });
+    const dead = watch.broker.declare({ name: "dead" });
+    withTrailingStatistics(watch, [orders, dead]);
+    const trail = watch.distort;
+    const isDue = ({ name }) => watch.seconds % 10 === 5 || watch.views.get(name)?.ready || watch.random.chance(0.15);
+    watch.distort = (snapshot) => {
+      const { queues, ...rest } = trail(snapshot);
+      const rows = queues.value.rows.filter((row) => watch.seconds === 5 || (isDue(row) && watch.random.chance(0.95)));
+      return { ...rest, queues: { ...queues, value: { complete: rows.length === 2, rows } } };
+    };
+    return { watch, orders, dead };
+  }
+
+  test("a purge is no loss where queues are read unevenly", () => {
+    for (let seed = 1; seed <= 60; seed++) {
+      const { watch, orders, dead } = readUnevenly(seed);
+      orders.set({ publishPerSecond: 25, consumers: 2, perConsumerPerSecond: 25, prefetch: 20, rejectShare: 0.01 });
+      watch.run(150 + 5 * (seed % 8));
+      dead.purge();
+      watch.run(60);
+      const { purged, unexplained } = watch.views.get("dead").totals;
+      expect([purged > 0, unexplained], `seed ${seed}`).toEqual([true, 0]);
+    }
+  });
+
+  test("nor is tenfold traffic through a delay queue whose target is read less often than it", () => {
+    for (let seed = 1; seed <= 200; seed++) {
+      const { watch, orders, dead } = readUnevenly(seed, { ttlSeconds: [30, 45, 60][seed % 3] });
+      orders.set({ publishPerSecond: 3 });
+      dead.set({ consumers: 2, prefetch: 20, perConsumerPerSecond: 30 });
+      watch.run(100);
+      orders.set({ publishPerSecond: 30 });
+      watch.run(120);
+      expect(watch.views.get("orders").totals, `seed ${seed}`).toMatchObject({ expired: 0, unexplained: 0 });
+    }
   });
 
   test.for([

@@ -38,6 +38,7 @@ export function shiftQueueStates(states: QueueStates, byMs: number): void {
     for (const point of arrivals.points) point[0] += byMs;
     for (const stall of channelStalls) shiftTimes(stall, byMs, "readAt");
     shiftTimes(state.activity.republishing, byMs, "readAt");
+    shiftTimes(state.activity.deadLetters, byMs, "undatedAt");
     shiftTimes(inherited, byMs, "at");
     shiftTimes(streamReaders, byMs, "at");
   }

@@ -3,6 +3,7 @@ import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, e
 import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
 import { FAILURES, type Failure, type FailureShare, trafficFor } from "@/lib/signals/failure-share";
 import { type Flow, flowBetween, lifetimeFlow, recentFlow } from "@/lib/signals/flow";
+import { steadilyUnackedSeconds } from "@/lib/signals/readings";
 import { DAY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS, sureSeconds } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
@@ -68,13 +69,16 @@ export function learnLifetime({ queue, activity, baselines, sample, routes }: Qu
 }
 
 /** Failures can be booked to earlier polls, so the count runs from a copy of the last sample as it then was. */
-export function trackFailures({ baselines, sample, step, depthOnly }: QueueFacts): void {
+export function trackFailures({ activity, baselines, sample, step, depthOnly }: QueueFacts): void {
   const flow = step && baselines.logged && !depthOnly ? flowBetween(baselines.logged, sample) : null;
   baselines.logged = { ...sample };
   if (!flow) return;
   for (const failure of FAILURES) {
     const log = flow[failure] > 0 ? (baselines.failureLogs[failure] ??= newFailureLog()) : baselines.failureLogs[failure];
-    if (log) logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds);
+    // Rejects that no dead letter shows are proven late, when the counters have long been moving.
+    const lastedSeconds =
+      failure === "rejected" && flow.rejected > 0 && flow.deadLettered === 0 ? steadilyUnackedSeconds(activity.window.samples) : 0;
+    if (log) logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds, lastedSeconds);
   }
 }
 

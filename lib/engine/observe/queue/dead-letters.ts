@@ -1,5 +1,6 @@
 /** A dead letter has two ends. What left its source and reached no target is lost, whatever the bindings promise. */
 import type { Departure, Reason } from "@/lib/signals/accounts";
+import { clamp } from "@/lib/signals/baseline";
 import { flowBetween } from "@/lib/signals/flow";
 import { type Sample, WINDOW_SECONDS, book, bookedBy, indexBefore } from "@/lib/signals/window";
 import { isDepthOnly } from "./role";
@@ -22,6 +23,7 @@ export function sendDeadLetters(activity: Activity, { messages, reason, overSeco
   deadLetters.reason = reason;
   deadLetters.overSeconds = Math.min(overSeconds, Number.MAX_SAFE_INTEGER);
   deadLetters.tolerance = Math.max(deadLetters.tolerance, doubt);
+  if (overSeconds === Infinity) deadLetters.undatedAt = newestOf(activity)?.at ?? null;
 }
 
 /** Arrivals show only where nothing else moves uncounted: not where they expire, overflow or go to uncounted consumers as they come. */
@@ -53,7 +55,8 @@ function claim(source: QueueState, activity: Activity, targets: QueueState[], so
   }
   if (claimed === 0) return;
   book(activity.window.samples, "deadLettered", claimed, deadLetters.overSeconds);
-  deadLetters.inTransit = isDepthOnly(source) ? 0 : deadLetters.inTransit - claimed;
+  // A queue's first consumers seem uncounted for a poll, and it books their rejects afterwards.
+  deadLetters.inTransit = isDepthOnly(source) ? Math.min(deadLetters.inTransit, -claimed) : deadLetters.inTransit - claimed;
 }
 
 /** Settles the dead letters that a queue has sent. Call it once every queue of the poll has been sampled. */
@@ -77,6 +80,7 @@ export function settleDeadLetters(source: QueueState, routesOf: (state: QueueSta
   const targetMargin = targets.reduce((sum, target) => sum + 2 * (newestOf(target.activity)?.margin ?? 0), 0);
   const unlistedSeconds = (sample.at - Math.min(...targets.map(({ listedAt }) => listedAt))) / 1000;
   const from = window.samples[indexBefore(window.samples, unlistedSeconds + staleSeconds / 2)] as Sample;
+  if ((deadLetters.undatedAt ?? 0) > from.at) return;
   const overdue = deadLetters.inTransit - (sentBy(sample) - sentBy(from)) - (queue.awaitingDeadLetter ?? 0);
   const losing = flowBetween(window.samples[indexBefore(window.samples, 2 * staleSeconds)] as Sample, sample).lost > 0;
   const whole = flowBetween(window.samples[0] as Sample, sample);
@@ -86,8 +90,8 @@ export function settleDeadLetters(source: QueueState, routesOf: (state: QueueSta
     lose(activity, overdue, deadLetters.reason, overSeconds);
     deadLetters.inTransit -= overdue;
   } else if (whole.seconds >= WINDOW_SECONDS && whole.rejected + whole.dropped + whole.deadLettered === 0 && !queue.awaitingDeadLetter) {
-    // The two ends differ by less than their margins, and nothing more will come to settle it.
-    deadLetters.inTransit = 0;
+    // The two ends differ by less than their margins. Only the source may yet book what has arrived already.
+    deadLetters.inTransit = clamp(deadLetters.inTransit, 0 - sample.margin, 0);
   }
 }
 

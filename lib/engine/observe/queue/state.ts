@@ -121,6 +121,8 @@ export interface Activity {
 export interface DeadLetters {
   /** Have left this queue, and shown in no target yet. Negative where the target has shown them first. */
   inTransit: number;
+  /** When some were last booked that may have left at any time, and so only just now. */
+  undatedAt: number | null;
   /** Why the last of them left, and over how long. */
   reason: Reason;
   overSeconds: number;
@@ -133,7 +135,7 @@ export interface DeadLetters {
 /** The part of a queue's activity that its flows rest on. */
 export const newFlowState = (): Pick<Activity, "accounts" | "deadLetters" | "neverAcked" | "passedOver" | "streamReaders"> => ({
   accounts: newAccounts(),
-  deadLetters: { inTransit: 0, reason: "rejected", overSeconds: 0, tolerance: 0, unclaimed: 0 },
+  deadLetters: { inTransit: 0, undatedAt: null, reason: "rejected", overSeconds: 0, tolerance: 0, unclaimed: 0 },
   neverAcked: null,
   passedOver: null,
   streamReaders: null,
