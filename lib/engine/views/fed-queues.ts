@@ -5,18 +5,20 @@
 import type { QueueStates } from "@/lib/engine/observe/queue/state";
 import { type Services, servicesOf } from "@/lib/engine/observe/services/state";
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
+import { RECURRENCES } from "@/lib/signals/baseline";
 import { addTo } from "@/lib/text/grouping";
 
-/** Two unrelated flows seldom count the same in this many polls running. */
-const RUN_POLLS = 3;
 /** Flows that a timer paces take only a few different steps, and so are all alike. It takes as many runs in common to link two flows. */
 const FEWEST_DIFFERENT = 8;
 
-/** The different runs of steps in a running total. A step of 0 may be a counter that was not renewed, so it is left out. */
+/**
+ * The different runs of steps in a running total: two unrelated flows seldom count the same several polls running.
+ * A step of 0 may be a counter that was not renewed, so it is left out.
+ */
 function runsOf(totals: number[]): Set<string> {
   const steps = totals.map((total, index) => total - (totals[index - 1] ?? total)).filter((step) => step > 0);
   if (new Set(steps).size < FEWEST_DIFFERENT) return new Set();
-  return new Set(steps.slice(RUN_POLLS - 1).map((_, index) => steps.slice(index, index + RUN_POLLS).join()));
+  return new Set(steps.slice(RECURRENCES - 1).map((_, index) => steps.slice(index, index + RECURRENCES).join()));
 }
 
 /** By the name of the service. */

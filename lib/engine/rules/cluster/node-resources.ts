@@ -5,6 +5,7 @@ import { defineClusterRule, nodeSubject } from "@/lib/engine/rules/cluster-rule"
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { breach, clear, durations, unknown, type Verdict } from "@/lib/engine/rules/verdict";
 import type { BrokerNode } from "@/lib/rabbitmq/snapshot";
+import { MARGIN } from "@/lib/signals/baseline";
 import { count, duration, size } from "@/lib/text/quantities";
 
 const settings = {
@@ -19,7 +20,6 @@ const settings = {
 const NEAR_SECONDS = 120;
 /** Memory and descriptors rise and fall with load, so a forecast counts only within this many times the warning's margin. */
 const FORECAST_MARGINS = 2.5;
-const RECOVERY_FACTOR = 1.5;
 
 export const nodeResources = defineClusterRule({
   id: "node-resources",
@@ -39,7 +39,7 @@ export const nodeResources = defineClusterRule({
   judge({ nodes }, { values, firing }) {
     return nodes.all.map((record) => {
       const subject = nodeSubject(record);
-      return { subject, verdict: judgeNode(record, values, firing(subject) ? RECOVERY_FACTOR : 1) };
+      return { subject, verdict: judgeNode(record, values, firing(subject) ? MARGIN : 1) };
     });
   },
 });
