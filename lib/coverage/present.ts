@@ -5,7 +5,7 @@ import type { Silence } from "@/lib/engine/notify/silence";
 import type { EngineState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import type { QueueView } from "@/lib/engine/views/queue-view";
-import type { QueueId, Snapshot } from "@/lib/rabbitmq/snapshot";
+import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { HistoryError } from "@/lib/replay/span";
 import { inputsOf } from "@/lib/replay/stepping";
 import { celeryWorkerOf } from "@/lib/signals/client-names";
@@ -18,6 +18,7 @@ import { readClusters } from "@/lib/store/views/clusters";
 import { readQueue } from "@/lib/store/views/queues";
 import { readLatestCheckpoint } from "@/lib/store/worker/engine-state";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
+import { ConsumerUsage } from "./consumer-usage";
 
 export interface PresentQueue {
   view: QueueView;
@@ -44,31 +45,6 @@ export interface Present {
 
 const USAGE_SPAN_MS = 5 * 60_000;
 const MOST_DOWNSTREAM = 8;
-
-/** Counts, by queue, how often a consumer's channel held a message. */
-export class ConsumerUsage {
-  private readonly counts = new Map<string, { busy: number; seen: number }>();
-  private queueOfChannel = new Map<string | null, string>();
-
-  add({ consumers, channels }: Snapshot): void {
-    if (consumers.status === "seen") {
-      const active = consumers.value.filter((consumer) => consumer.active);
-      this.queueOfChannel = new Map(active.map(({ channel, vhost, queue }) => [channel, queueKey({ vhost, name: queue })]));
-    }
-    for (const { name, unacked, consumers: sharing } of channels.status === "seen" ? channels.value : []) {
-      const key = this.queueOfChannel.get(name);
-      if (key === undefined || unacked === null || sharing !== 1) continue;
-      const { busy, seen } = this.counts.get(key) ?? { busy: 0, seen: 0 };
-      this.counts.set(key, { busy: busy + Math.sign(unacked), seen: seen + 1 });
-    }
-  }
-
-  /** Never 0 or 1, which a few polls cannot show. */
-  busyShare(queue: QueueId): number | null {
-    const count = this.counts.get(queueKey(queue));
-    return count ? (count.busy + 0.5) / (count.seen + 1) : null;
-  }
-}
 
 export async function downstreamOf(view: QueueView, find: (queue: QueueId) => Promise<QueueView | null>): Promise<QueueView[]> {
   const found = new Map([[queueKey(view), view]]);

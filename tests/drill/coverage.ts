@@ -1,7 +1,8 @@
 /** Asks coverage just before each fault of a recorded drill, and sets its answer beside what the receivers then heard. */
+import { ConsumerUsage } from "@/lib/coverage/consumer-usage";
 import { coverage } from "@/lib/coverage/coverage";
 import type { FaultId, FaultSizes } from "@/lib/coverage/faults";
-import { ConsumerUsage, downstreamOf } from "@/lib/coverage/present";
+import { downstreamOf } from "@/lib/coverage/present";
 import type { QueueCoverage } from "@/lib/coverage/result";
 import { newState } from "@/lib/engine/state";
 import type { QueueView } from "@/lib/engine/views/queue-view";

@@ -46,10 +46,7 @@ async function watching(config = CONFIG, distort?: (snapshot: Snapshot) => Snaps
 test("predicts who heard of each fault of a recorded drill, how loudly and how soon", async () => {
   const predictions = await predictDrill(readRecording(new URL("../drill/recorded-run.json.br", import.meta.url)));
   expect(new Set(predictions.map(({ title }) => title)).size).toBe(12);
-  expect(predictions.filter(({ predicted, real }) => predicted === null || real === null)).toEqual([]);
-  // When more traffic builds a backlog depends on what the consumers can do, which two healthy minutes show only roughly.
-  const isRoughlyRight = ({ kind, predicted, real }) => kind === "traffic-doubles" && predicted > real / 2 && predicted < 2 * real;
-  expect(predictions.filter((one) => !one.isRight && !isRoughlyRight(one))).toEqual([]);
+  expect(predictions.filter(({ isRight }) => !isRight)).toEqual([]);
 });
 
 test.each<[FaultId, Partial<Load>]>([
