@@ -22,7 +22,7 @@ export async function startEstateApi(size: number) {
     server.requests.length = 0;
     return answer(url);
   });
-  return { url: server.url, stop: server.stop, busyQueues, troubledQueue: "service-0.work" };
+  return { url: server.url, stop: server.stop, busyQueues, troubledQueue: "service-0.work", healthyQueue: "service-1.work" };
 }
 
 /** Waits until the Thump at `url` has opened an incident on one of the queues that fall behind. */

@@ -15,7 +15,7 @@ import { startReceiver } from "@/tests/support/receiver";
 
 const FILLERS = Array.from({ length: 1050 }, (_, index) => `filler-${index}`);
 const ODD_NAMES = ["a/b c?#%2F", "größe.(1)", "größe.[2]", "filler-10+"];
-const PLAIN = ["woken", "counted", "fallen-back", "found"];
+const PLAIN = ["woken", "counted", "fallen-back", "found", "plain", "stamped"];
 const ALL = [...FILLERS, ...ODD_NAMES, ...PLAIN];
 
 let broker: Broker;
@@ -76,6 +76,31 @@ test("the plugin gives the counts of all, and the management API the bytes of on
     });
   });
   expect(blindSpots).toEqual([]);
+});
+
+test("beside the plugin a growing backlog is read by name now and then, and at each change if its messages have timestamps", async (context) => {
+  const { expect } = context;
+  const gateway = await startGateway(broker);
+  const publishing = setInterval(() => {
+    channel.sendToQueue("plain", Buffer.from("ab"));
+    channel.sendToQueue("stamped", Buffer.from("ab"), { timestamp: Math.floor(Date.now() / 1000) });
+  }, 200);
+  context.onTestFinished(() => (clearInterval(publishing), gateway.stop()));
+  const { until } = pollerFor(context, gateway.url, { metricsUrls: [broker.metricsUrl] });
+  await until((each) =>
+    expect([each.queues.source, queueIn(each, "stamped").headTimestampSeconds]).toEqual(["prometheus", expect.any(Number)]),
+  );
+  const timesAsked = (name: string) => gateway.requests.filter(({ url }) => url.includes(`/${name}?`)).length;
+  // The first sweep has both read for a while.
+  await vi.waitFor(
+    async () => {
+      gateway.requests.length = 0;
+      const plain = queueIn(await until(() => expect(timesAsked("stamped")).toBeGreaterThanOrEqual(8)), "plain");
+      expect(timesAsked("plain")).toBeLessThanOrEqual(3);
+      expect(plain.readyBytes).toBe(2 * plain.ready);
+    },
+    { timeout: 100_000 },
+  );
 });
 
 test("a plugin that does not answer leaves the work to the management API", async (context) => {

@@ -102,7 +102,7 @@ export function simulatedPoller(answer: (url: string) => { status: number; body:
     async get(path, read) {
       const { status, body } = await answer(path);
       if (status !== 200) throw new Fault({ kind: "broker-error", message: `It answered ${status}.`, fix: "" }, status);
-      return read(body)!;
+      return read(Buffer.from(body))!;
     },
     abortAll() {},
   };

@@ -3,6 +3,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { newState } from "@/lib/engine/state";
 import { step } from "@/lib/engine/step";
 import { hotSet } from "@/lib/engine/hot-set";
+import { HotSet } from "@/lib/rabbitmq/management/queues/hot-set";
 import { SimulatedBroker } from "@/lib/simulator/broker";
 import { seenIn } from "@/tests/support/broker-polls";
 import { policyOf } from "@/tests/support/config";
@@ -32,6 +33,7 @@ function largeCluster(quietQueues: number, config = "") {
     intercept: (() => undefined) as (kind: string) => unknown,
     /** The queues are listed with no figures, as they are for some seconds after they are declared or their node starts. */
     lacksStatistics: false,
+    hasChurn: false,
     fired: [] as { at: number; rule: string; name: string }[],
     open: [] as string[],
     timesAsked: (kind: string) => model.asked.filter((each) => each === kind).length,
@@ -54,6 +56,8 @@ function largeCluster(quietQueues: number, config = "") {
     const status = await model.intercept(kindOf(url));
     if (typeof status === "number") return { status, body: "" };
     const reply = answer(url);
+    if (model.hasChurn && kindOf(url) === "overview")
+      return { ...reply, body: JSON.stringify({ ...JSON.parse(reply.body), churn_rates: { connection_created: Date.now() } }) };
     if (!model.lacksStatistics || kindOf(url) !== "statistics") return reply;
     return {
       ...reply,
@@ -131,6 +135,29 @@ describe("what the broker is asked", () => {
     queue.set({ consumers: 2 });
     await model.run(30);
     expect(model.timesAsked("consumers")).toBeGreaterThan(0);
+  });
+
+  test("connections that come and go are listed now and then, but a consumer's as soon as its channel shows", async () => {
+    const model = largeCluster(50);
+    const queue = model.broker.declare({ name: "busy" }).set(WORKING);
+    model.hasChurn = true;
+    await model.run(20);
+    model.asked = [];
+    await model.run(120);
+    expect(model.timesAsked("connections")).toBe(6);
+    for (const consumers of [3, 4, 5]) {
+      queue.set({ consumers });
+      const { connections } = (await model.run(10)).findLast((each) => each.connections.status === "seen");
+      expect(seenIn(connections)).toHaveLength(50 + consumers);
+    }
+  });
+
+  test("a queue that was busy is no longer read by name once the plugin gives its counts", () => {
+    const [hot, queue] = [new HotSet(), largeCluster(0).broker.declare({ name: "busy" }).set(WORKING)];
+    const before = queue.row();
+    queue.advance(5);
+    hot.observe("busy", queue.row(), before);
+    expect([false, true].map((usesPlugin) => hot.all(usesPlugin).length)).toEqual([1, 0]);
   });
 
   test("quiet queues whose statistics come late are not taken to be busy", async () => {

@@ -8,7 +8,7 @@ import { PluginSource } from "@/lib/rabbitmq/prometheus/source";
 test("the changes between two pages are those of their samples, in whatever order the lines come", () => {
   const page = fc.uniqueArray(fc.tuple(fc.nat(25), fc.nat(2)), { selector: ([series]) => series, maxLength: 25 });
   const textOf = (samples) =>
-    `# HELP depth How deep\n${samples.map(([series, value]) => `depth{queue="q ${series}"} ${value}\n`).join("")}`;
+    Buffer.from(`# HELP depth How deep\n${samples.map(([series, value]) => `depth{queue="é ${series}"} ${value}\n`).join("")}`);
   const property = fc.property(page, page, fc.boolean(), (first, second, isSorted) => {
     const [before, now] = [first, second].map((samples) => new Map(isSorted ? samples.toSorted(([a], [b]) => a - b) : samples));
     const found = [];
@@ -17,6 +17,22 @@ test("the changes between two pages are those of their samples, in whatever orde
     expect(found.sort(([a], [b]) => a - b)).toEqual(all.filter(([, from, to]) => from !== to));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a few changes are all found in a long page that is otherwise the same", () => {
+  const edit = fc.tuple(fc.nat(2999), fc.constantFrom(undefined, 1, 12_345));
+  const edits = fc.uniqueArray(edit, { selector: ([series]) => series, maxLength: 12 });
+  const property = fc.property(edits, edits, (first, second) => {
+    const pages = [first, second].map((some) => new Map([...Array.from({ length: 3000 }, (_, series) => [series, 0]), ...some]));
+    const [before, now] = pages.map((page) =>
+      Buffer.from([...page].flatMap(([series, value]) => (value === undefined ? [] : `depth{queue="é ${series}"} ${value}`)).join("\n")),
+    );
+    const found = [];
+    forEachChange(before, now, (_, labels, from, to) => found.push([Number(/\d+/.exec(labels)), from, to]));
+    const all = [...pages[0]].map(([series, value]) => [series, value, pages[1].get(series)]);
+    expect(found.sort(([a], [b]) => a - b)).toEqual(all.filter(([, from, to]) => from !== to));
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("a queue's totals never fall when a channel closes or a node restarts, and an unchanged queue keeps its object", async () => {
@@ -31,7 +47,7 @@ test("a queue's totals never fall when a channel closes or a node restarts, and 
     ].join("\n");
   const clientOf = (node: string): Client => ({
     target: { base: "", service: "metrics" },
-    get: async (_, read) => read(pageOf(node))!,
+    get: async (_, read) => read(Buffer.from(pageOf(node)))!,
     abortAll() {},
   });
   const plugin = new PluginSource(["a", "b"].map(clientOf));

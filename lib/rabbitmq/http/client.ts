@@ -18,7 +18,7 @@ const WORTH_COMPRESSING_BYTES = 200_000;
 export interface Client {
   target: Target;
   /** `read` gives undefined or throws for a body that is not what was asked for. Rejects only with a `Fault`. */
-  get<T>(path: string, read: (body: string) => T | undefined): Promise<T>;
+  get<T>(path: string, read: (body: Buffer) => T | undefined): Promise<T>;
   /** Ends the requests that are under way. */
   abortAll(): void;
 }
@@ -66,7 +66,7 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
     proxy: proxy ? proxySettings(proxy) : (false as const),
     maxRedirects: 0,
     maxContentLength: MAX_REPLY_BYTES,
-    responseType: "text" as const,
+    responseType: "arraybuffer" as const,
   };
   const ownHeaders = { "User-Agent": "Thump", "Cache-Control": "no-cache", ...authorization(target) };
   const underWay = new Set<AbortController>();
@@ -125,7 +125,7 @@ function createClient(address: Target, { tls, proxy: proxyUrl }: ClusterConnecti
   };
 }
 
-function attempt<T>(read: (body: string) => T, body: string): T | undefined {
+function attempt<T>(read: (body: Buffer) => T, body: Buffer): T | undefined {
   try {
     return read(body);
   } catch {

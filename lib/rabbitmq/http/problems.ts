@@ -16,7 +16,7 @@ export interface Target extends Address, Account {
 
 export interface Reply {
   status: number;
-  body: string;
+  body: Buffer;
   location?: string;
 }
 
@@ -88,8 +88,8 @@ function tlsProblem(where: string, code: string, detail: string): Problem | null
   return tls(`cannot be reached over TLS (${code})`, "Check that the files under tls are PEM, and the key unencrypted.");
 }
 
-export function replyProblem(target: Target, path: string, { status, body, location }: Reply): Problem {
-  const where = endpoint(target, path);
+export function replyProblem(target: Target, path: string, { status, body: bytes, location }: Reply): Problem {
+  const [where, body] = [endpoint(target, path), bytes.toString()];
   const isPage = /^\s*</.test(body);
   const pastSignIn = "A sign-in proxy may be in the way: use the broker's own address, or let /api/ through.";
   if (status === 407)

@@ -69,6 +69,7 @@ export class MetricsSource {
       onChange: (key, queue, before) => queues.notePluginChange(key, queue, before),
       lacksDetail: (key) => queues.lacksDetail(key),
     });
+    queues.notePluginRows(rows);
     queues.isConfirmed = !differs;
     // The queues of a vhost that the user may not see are never listed.
     if (hasUnlistedBacklog && !queues.coverage.hidden) queues.sweeps.hurry();

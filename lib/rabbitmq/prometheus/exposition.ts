@@ -12,17 +12,20 @@ export const hasEscapes = (text: string): boolean => !WITHOUT_ESCAPES.test(text)
 /** A sample's value before and now. Undefined is absent, or no count: the plugin writes NaN for "none". */
 type OnChange = (metric: string, labels: string, before: number | undefined, now: number | undefined) => void;
 
-/** Walks over a page a line at a time. */
+const NEWLINE = 0x0a;
+const STRIDES = [16_384, 1024, 64];
+
+/** Walks over a page a line at a time. It stays bytes: as a string, a large one would bring on a full garbage collection at every scrape. */
 class Lines {
   line = "";
   private at = 0;
 
-  constructor(private readonly text: string) {
+  constructor(private readonly page: Buffer) {
     this.next();
   }
 
   get isOver(): boolean {
-    return this.at > this.text.length + 1;
+    return this.at > this.page.length + 1;
   }
 
   get series(): string {
@@ -34,19 +37,30 @@ class Lines {
     return !this.line.startsWith("#") && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? value : undefined;
   }
 
+  /** With both at the same line, passes over the whole lines that follow alike in both. */
+  skipAlike(other: Lines): void {
+    const most = Math.min(this.page.length - this.at, other.page.length - other.at);
+    const isAlike = (from: number, to: number): boolean =>
+      to <= most && this.page.compare(other.page, other.at + from, other.at + to, this.at + from, this.at + to) === 0;
+    let length = 0;
+    for (const stride of STRIDES) while (isAlike(length, length + stride)) length += stride;
+    const skipped = this.page.subarray(this.at, this.at + length).lastIndexOf(NEWLINE) + 1;
+    for (const lines of [this, other]) lines.at += skipped;
+  }
+
   next(): void {
-    const found = this.text.indexOf("\n", this.at);
-    const end = found < 0 ? Math.max(this.at, this.text.length) : found;
-    this.line = this.text.slice(this.at, end);
+    const found = this.page.indexOf(NEWLINE, this.at);
+    const end = found < 0 ? Math.max(this.at, this.page.length) : found;
+    this.line = this.page.toString("utf8", this.at, end);
     this.at = end + 1;
   }
 }
 
 /**
  * Calls `take` for each sample in which two pages differ, with its labels as written. Nearly every line of a large page is the same as
- * last time and in the same order, and such a line costs one comparison.
+ * last time and in the same order, and is passed over in bulk.
  */
-export function forEachChange(pageBefore: string, pageNow: string, take: OnChange): void {
+export function forEachChange(pageBefore: Buffer, pageNow: Buffer, take: OnChange): void {
   const [before, now] = [new Lines(pageBefore), new Lines(pageNow)];
   const [onlyBefore, onlyNow] = [new Map<string, number | undefined>(), new Map<string, number | undefined>()];
   const report = (series: string, from: number | undefined, to: number | undefined): void => {
@@ -73,7 +87,7 @@ export function forEachChange(pageBefore: string, pageNow: string, take: OnChang
         onlyBefore.set(before.series, before.value);
         onlyNow.set(now.series, now.value);
       }
-    }
+    } else before.skipAlike(now);
     before.next();
     now.next();
   }
@@ -81,12 +95,9 @@ export function forEachChange(pageBefore: string, pageNow: string, take: OnChang
   for (const [series, value] of onlyBefore) report(series, value, undefined);
 }
 
-/** A piece of a string keeps the whole of it in memory, and a page can be 100 MB. */
-export const detached = (piece: string): string => Buffer.from(piece).toString();
-
 export function readLabels(written: string, escaped: boolean): Labels {
   const labels: Labels = {};
-  for (const [, label = "", value = ""] of detached(written).matchAll(LABEL)) {
+  for (const [, label = "", value = ""] of written.matchAll(LABEL)) {
     labels[label] = escaped ? value.replace(/\\(.)/gs, (_, letter: string) => (letter === "n" ? "\n" : letter)) : value;
   }
   return labels;

@@ -1,7 +1,7 @@
 /** What one node's Prometheus plugin says: the queues that it leads, and what its own channels have counted. */
 import { keyOf } from "@/lib/text/keys";
 import type { Counters, Queue, QueueId } from "@/lib/rabbitmq/snapshot";
-import { type Labels, detached, forEachChange, readLabels } from "./exposition";
+import { type Labels, forEachChange, readLabels } from "./exposition";
 import type { Scrape } from "./scrape";
 
 type Gauges = Partial<Pick<Queue, "ready" | "unacked" | "readyBytes" | "consumers" | "headTimestampSeconds">> & { messages?: number };
@@ -84,7 +84,7 @@ export class NodeMetrics {
   readonly queues = new Map<string, Mentioned & QueueId & { type?: string; gauges: Gauges }>();
   /** By process id. */
   readonly channels = new Map<string, Mentioned & { vhost?: string } & Partial<Record<ChannelFigure, number>>>();
-  private page = "";
+  private page: Buffer = Buffer.alloc(0);
 
   constructor(public scrape: Scrape) {}
 
@@ -110,7 +110,7 @@ export class NodeMetrics {
     const counter = lookUp(NODE_COUNTERS, name);
     if (counter && rise !== null) changes.traffic(counter, rise);
     if (now === undefined) this.figures.delete(name);
-    else this.figures.set(detached(name), now);
+    else this.figures.set(name, now);
   }
 
   private takeGauge(metric: string, labels: Labels, now: number | undefined, moreLines: number, changes: Changes): void {

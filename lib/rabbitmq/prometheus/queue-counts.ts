@@ -87,7 +87,9 @@ export class QueueCounts {
     if (!gauges && !everyNode) return { from, row: from, isCounted: false };
     const { ready = null, unacked = null, consumers = null } = gauges ?? {};
     const detail = ready && hasDetail ? from : UNCOUNTED;
-    const { readyBytes = ready && from.readyBytes, headTimestampSeconds = detail.headTimestampSeconds } = gauges ?? {};
+    const bytesEach = from.ready ? from.readyBytes && from.readyBytes / from.ready : null;
+    const { readyBytes = ready && bytesEach && Math.round(ready * bytesEach), headTimestampSeconds = detail.headTimestampSeconds } =
+      gauges ?? {};
     const counters = everyNode ? { ...(this.totals.get(key) ?? UNCOUNTED.counters) } : from.counters;
     // The plugin has no metric for delayed retries or unconfirmed dead letters, but they are the rest of a quorum queue's total.
     const held = from.type === "quorum" && ready !== null && unacked !== null ? (gauges?.messages ?? 0) - ready - unacked : 0;

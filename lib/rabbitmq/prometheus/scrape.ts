@@ -6,7 +6,7 @@ export interface Scrape {
   node: string;
   version: string | null;
   clusterName: string | null;
-  page: string;
+  page: Buffer;
   escaped: boolean;
 }
 
@@ -39,18 +39,18 @@ export async function getScrape(
 /** Which node an address leads to, and that node's uptime at its last round of statistics. */
 export async function getIdentity(client: Client): Promise<{ node: string; uptimeSeconds: number }> {
   const { node, page } = await client.get("/metrics/detailed?family=node_metrics", readScrape);
-  return { node, uptimeSeconds: Number(/^rabbitmq_detailed_erlang_uptime_seconds (\S+)/m.exec(page)?.[1]) };
+  return { node, uptimeSeconds: Number(/^rabbitmq_detailed_erlang_uptime_seconds (\S+)/m.exec(page.toString())?.[1]) };
 }
 
-const versionAndSize = ({ version, page }: Scrape) => ({ version, queues: page.split("_queue_consumers{").length - 1 });
+const versionAndSize = ({ version, page }: Scrape) => ({ version, queues: page.toString().split("_queue_consumers{").length - 1 });
 
 /** These two lines come at the end. */
-function infoLine(page: string, metric: string): string {
+function infoLine(page: Buffer, metric: string): string {
   const at = page.lastIndexOf(`\n${metric}{`);
-  return at < 0 ? "" : (/\{.*\}/.exec(page.slice(at, at + 2000))?.[0] ?? "");
+  return at < 0 ? "" : (/\{.*\}/.exec(page.toString("utf8", at, at + 2000))?.[0] ?? "");
 }
 
-function readScrape(page: string): Scrape | undefined {
+function readScrape(page: Buffer): Scrape | undefined {
   const build = infoLine(page, "rabbitmq_build_info");
   const escaped = hasEscapes(build);
   const labels: Labels = { ...readLabels(build, escaped), ...readLabels(infoLine(page, "rabbitmq_identity_info"), escaped) };

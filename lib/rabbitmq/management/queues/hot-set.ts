@@ -25,6 +25,14 @@ export const isRunning = (queue: Queue | undefined): boolean => queue !== undefi
 export const hasBacklog = ({ type, ready, delayed, awaitingDeadLetter }: Queue): boolean =>
   type !== "stream" && Boolean(ready || delayed || awaitingDeadLetter);
 
+export function needsDetail(queue: Queue): boolean {
+  const { headTimestampSeconds, delayed, awaitingDeadLetter, readyByPriority = {}, settings } = queue;
+  const isLimited = settings.maxLengthBytes !== null;
+  return (
+    hasBacklog(queue) && Boolean(headTimestampSeconds || delayed || awaitingDeadLetter || isLimited || Object.keys(readyByPriority)[1])
+  );
+}
+
 /** A queue's first statistics arrive some seconds after it is declared or its node starts. That change alone is not activity. */
 function hasWorked(queue: Queue, before: Queue | undefined): boolean {
   if (before === undefined || queue === before) return false;
@@ -66,9 +74,10 @@ export class HotSet {
     for (const key of this.entries.keys()) if (!listed.has(key)) this.forget(key);
   }
 
-  /** The one that has gone unread the longest comes first. */
-  all(): HotQueue[] {
-    for (const { key, changedAt, isStale } of this.entries.values()) if (!isStale && Date.now() - changedAt > RECENT_MS) this.forget(key);
+  /** The one that has gone unread the longest comes first. With the plugin, having changed is no reason to be read. */
+  all(usesPlugin: boolean): HotQueue[] {
+    for (const { key, changedAt, isStale } of this.entries.values())
+      if (!isStale && (usesPlugin || Date.now() - changedAt > RECENT_MS)) this.forget(key);
     return [...this.entries.values()].sort((a, b) => a.readAt - b.readAt);
   }
 

@@ -3,7 +3,7 @@ import type { Client } from "@/lib/rabbitmq/http/client";
 import { hasStatus } from "@/lib/rabbitmq/http/fault";
 import { type Reading, valueOf } from "@/lib/rabbitmq/http/reading";
 import { CONSUMER_COLUMNS, readConsumer } from "@/lib/rabbitmq/management/replies/consumers";
-import { fields, readRows } from "@/lib/rabbitmq/management/replies/fields";
+import { fields, parseJson, readRows } from "@/lib/rabbitmq/management/replies/fields";
 import { type Detail, queueQuery, readQueue } from "@/lib/rabbitmq/management/replies/queues";
 import type { Addresses } from "@/lib/rabbitmq/management/schedule/addresses";
 import type { TopologyWatch } from "@/lib/rabbitmq/management/schedule/topology-watch";
@@ -69,7 +69,7 @@ export class NamedReads {
   private async askFor(client: Client, { key, queue: { vhost, name } }: Wanted, result: NamedResult): Promise<void> {
     const path = `/api/queues/${encodeURIComponent(vhost)}/${encodeURIComponent(name)}?${this.query}`;
     const row = fields(
-      await client.get<unknown>(path, JSON.parse).catch((error) => (hasStatus(error, 400, 401, 403, 404) ? null : Promise.reject(error))),
+      await client.get(path, parseJson).catch((error) => (hasStatus(error, 400, 401, 403, 404) ? null : Promise.reject(error))),
     );
     const queue = readQueue(row, this.routing.topology.value?.policies);
     if (queue?.vhost !== vhost || queue.name !== name) return void result.notFound.push(key);

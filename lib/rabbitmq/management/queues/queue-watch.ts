@@ -11,11 +11,12 @@ import { type Detail, type QueuesRead, type QueuesReply, queueQuery, readQueues 
 import type { Addresses } from "@/lib/rabbitmq/management/schedule/addresses";
 import type { TopologyWatch } from "@/lib/rabbitmq/management/schedule/topology-watch";
 import type { Part, Queue, QueueListing, Snapshot } from "@/lib/rabbitmq/snapshot";
+import { queueKey } from "@/lib/signals/queue-key";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { ChannelActivity } from "./channel-activity";
 import { Coverage } from "./coverage";
 import { applySweep } from "./depth-sweep";
-import { HotSet, hasBacklog, isRunning } from "./hot-set";
+import { HotSet, hasBacklog, isRunning, needsDetail } from "./hot-set";
 import { type NamedResult, NamedReads } from "./named-reads";
 import { planReads } from "./plan";
 import { type Swept, Sweeps } from "./sweeps";
@@ -29,6 +30,7 @@ const LEAST_MS = 1500;
 const BY_NAME_RETRY_MS = 120_000;
 /** The queues themselves and the plugin are this far ahead of the statistics. */
 const STATISTICS_LAG_MS = STATISTICS_LAG_SECONDS * 1000;
+const BACKLOGS_MS = 14_000;
 
 type Queues = Map<string, Queue>;
 
@@ -65,6 +67,7 @@ export class QueueWatch {
   private wasWhole = true;
   private seesChannels = true;
   private readonly notFound = new Set<string>();
+  private backlogsReadAt = -Infinity;
   private byNameFailsUntil = -Infinity;
   /** The queues that have been read since the list that is under way was asked for. */
   private readonly readSinceList = new Set<string>();
@@ -101,7 +104,13 @@ export class QueueWatch {
     if (!list.value) list.tookMs = (queueCount ?? 0) * MS_A_ROW;
     const known = list.value?.byKey ?? new Map<string, Queue>();
     const plan = () =>
-      planReads(this.hotSet.all(), { ...watched, queues: known.size, share: this.named.share, usesPlugin, roundAt: this.roundAt });
+      planReads(this.hotSet.all(usesPlugin), {
+        ...watched,
+        queues: known.size,
+        share: this.named.share,
+        usesPlugin,
+        roundAt: this.roundAt,
+      });
 
     const [startedAt, { usesList, isRound, byName }] = [Date.now(), plan()];
     const restsOnList = !list.value || (!usesPlugin && (usesList || startedAt < this.byNameFailsUntil));
@@ -164,9 +173,17 @@ export class QueueWatch {
     this.markStale(this.channelActivity.takeSuspects((key) => this.hotSet.get(key) !== undefined));
   }
 
-  /** The plugin does not say who consumes, nor the size, age and priority of what waits. */
+  /** The plugin does not say who consumes, nor the size, age and priority of what waits. Where a rule goes by those, each change is read. */
   notePluginChange(key: string, queue: Queue, before: Queue): void {
-    if (hasBacklog(queue) || hasBacklog(before) || queue.consumers !== before.consumers) this.markStale([key], STATISTICS_LAG_MS);
+    if (needsDetail(queue) || needsDetail(before) || queue.consumers !== before.consumers) this.markStale([key], STATISTICS_LAG_MS);
+  }
+
+  /** Any other backlog is read now and then, which shows whether a rule has come to need that. */
+  notePluginRows(rows: Queue[]): void {
+    if (Date.now() - this.backlogsReadAt < BACKLOGS_MS) return;
+    this.backlogsReadAt = Date.now();
+    const unread = rows.filter((row) => hasBacklog(row) && row.ready !== this.list.value?.byKey.get(queueKey(row))?.ready);
+    this.markStale(unread.map(queueKey));
   }
 
   /** Whether a queue has been waiting too long for that detail, as when very many need it. */

@@ -14,10 +14,10 @@ const STREAM_TAG = "stream.subid-";
 
 /** The reply is mostly the same as last time. The list is then the same array too, which spares those who index or store it. */
 export function createConsumerList(): (client: Client) => Promise<Consumer[]> {
-  let last: { body: string; consumers: Consumer[] } | undefined;
+  let last: { body: Buffer; consumers: Consumer[] } | undefined;
   return (client) =>
     client.get(`/api/consumers?columns=${CONSUMER_COLUMNS}`, (body) => {
-      if (body !== last?.body) last = { body, consumers: readRows(parseList(body), readConsumer) };
+      if (!last?.body.equals(body)) last = { body, consumers: readRows(parseList(body), readConsumer) };
       return last.consumers;
     });
 }

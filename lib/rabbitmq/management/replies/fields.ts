@@ -6,6 +6,8 @@ export type Fields = Readonly<Record<string, unknown>>;
 
 const NO_FIELDS: Fields = {};
 
+export const parseJson = (body: Buffer): unknown => JSON.parse(body.toString());
+
 export const isFields = (value: unknown): value is Fields => typeof value === "object" && value !== null && !Array.isArray(value);
 export const fields = (value: unknown): Fields => (isFields(value) ? value : NO_FIELDS);
 

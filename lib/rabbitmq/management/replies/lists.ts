@@ -2,7 +2,7 @@
 import type { Client } from "@/lib/rabbitmq/http/client";
 import { Fault } from "@/lib/rabbitmq/http/fault";
 import { MAX_QUEUES } from "@/lib/rabbitmq/http/limits";
-import { fields, figure } from "./fields";
+import { fields, figure, parseJson } from "./fields";
 
 /**
  * The broker caches a list for five times as long as it took, which after a hang is minutes. Asking for any range of samples
@@ -23,8 +23,8 @@ export interface Listing {
   shifted?: boolean;
 }
 
-export function parseList(body: string): unknown[] {
-  const rows: unknown = JSON.parse(body);
+export function parseList(body: Buffer): unknown[] {
+  const rows = parseJson(body);
   if (!Array.isArray(rows)) throw new TypeError("not a list");
   return rows;
 }
@@ -77,8 +77,8 @@ interface Page {
 const getPage = (client: Client, path: string, page: number): Promise<Page> =>
   client.get(`/api/${path}&page=${page}&page_size=${PAGE_SIZE}`, readPage);
 
-function readPage(body: string): Page | undefined {
-  const { items, page_count, total_count } = fields(JSON.parse(body));
+function readPage(body: Buffer): Page | undefined {
+  const { items, page_count, total_count } = fields(parseJson(body));
   const pageCount = figure(page_count);
   if (!Array.isArray(items) || pageCount === null || pageCount > (2 * MAX_QUEUES) / PAGE_SIZE) return undefined;
   return { items: items as unknown[], pageCount, total: figure(total_count) };

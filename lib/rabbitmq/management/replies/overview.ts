@@ -1,6 +1,6 @@
 import type { Client } from "@/lib/rabbitmq/http/client";
 import type { Overview } from "@/lib/rabbitmq/snapshot";
-import { type Fields, fields, figure, name, readRows, unroutable } from "./fields";
+import { type Fields, fields, figure, name, readRows, unroutable, parseJson } from "./fields";
 
 export interface OverviewReply {
   overview: Overview;
@@ -33,7 +33,7 @@ const COLUMNS =
 
 export function getOverview(client: Client): Promise<OverviewReply> {
   return client.get(`/api/overview?columns=${COLUMNS},listeners.node,listeners.protocol,listeners.port`, (body) => {
-    const reply = fields(JSON.parse(body));
+    const reply = fields(parseJson(body));
     if (!COLUMNS.split(",").some((column) => column in reply)) return undefined;
     const [totals, stats, churn] = [fields(reply.object_totals), fields(reply.message_stats), fields(reply.churn_rates)];
     return {
@@ -60,7 +60,7 @@ export function getOverview(client: Client): Promise<OverviewReply> {
 /** The user's tags. The node answers this by itself, however sick its peers are. */
 export function getOwnTags(client: Client): Promise<string[]> {
   return client.get("/api/whoami", (body) =>
-    String(fields(JSON.parse(body)).tags ?? "")
+    String(fields(parseJson(body)).tags ?? "")
       .split(",")
       .filter(Boolean),
   );

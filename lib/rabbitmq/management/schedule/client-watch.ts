@@ -13,6 +13,8 @@ export type Clients = Pick<Snapshot, "consumers" | "channels" | "connections">;
 export const sameForClients = (part: Part<never>): Clients => ({ consumers: part, channels: part, connections: part });
 
 const QUIET_CONNECTIONS_MS = 60_000;
+/** Clients that connect for one request change the totals at every poll, and are not worth a list each time. */
+const CHURN_MS = 18_000;
 
 export class ClientWatch {
   readonly consumers: ConsumerWatch;
@@ -53,6 +55,22 @@ export class ClientWatch {
     const alarm = !nodes || nodes.some((node) => node.memoryAlarm || node.diskAlarm);
     const mayBeBlocked = alarm || (this.connections.value ?? []).some(({ blocked }) => blocked);
     const totals = `${overview?.connectionsOpened} ${overview?.connectionCount} ${overview?.channelsOpened}`;
-    return this.connectionsDue(totals, !overview || mayBeBlocked);
+    if (!this.connectionsDue(totals, !overview || mayBeBlocked)) return false;
+    return mayBeBlocked || Date.now() - this.connections.askedAt > CHURN_MS || this.hasLastingChange();
+  }
+
+  /** By the last channels, a consumer has connected or a connection that had lasted has closed. */
+  private hasLastingChange(): boolean {
+    const [channels, connections] = [this.channels.value, this.connections.value];
+    if (!channels || !connections || this.channels.trouble || this.connections.trouble) return true;
+    const [listed, open] = [
+      new Set<string | null>(connections.map(({ name }) => name)),
+      new Set(channels.map(({ connection }) => connection)),
+    ];
+    const lastingBy = this.connections.askedAt - CHURN_MS;
+    return (
+      channels.some(({ consumers, connection }) => consumers && !listed.has(connection)) ||
+      connections.some(({ name, channels: count, connectedAt }) => count && (connectedAt ?? 0) < lastingBy && !open.has(name))
+    );
   }
 }
