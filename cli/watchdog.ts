@@ -6,7 +6,6 @@ const MOST_MISSED = 12;
 
 /** The first message also signals that the worker has started. */
 export function sendKeepAlives(): void {
-  if (!parentPort) return;
   const beat = () => parentPort?.postMessage("alive");
   beat();
   setInterval(beat, EVERY_MS).unref();
