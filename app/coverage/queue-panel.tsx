@@ -2,6 +2,7 @@
 import { Panel } from "@/app/ui/frame";
 import { Loaded, useLive } from "@/app/ui/live";
 import { Empty } from "@/app/ui/notice";
+import type { Role } from "@/lib/config/policy";
 import { FAULTS } from "@/lib/coverage/faults";
 import { type FaultCoverage, type QueueCoverage, describeNotification, describeTraffic } from "@/lib/coverage/result";
 import type { QueueRef } from "@/lib/store/rows/ids";
@@ -24,8 +25,11 @@ function FaultRow({ fault }: { fault: FaultCoverage }) {
   );
 }
 
-export function QueueCoveragePanel({ cluster, vhost, name }: QueueRef) {
-  const query = useLive<QueueCoverage>("queue/coverage", { cluster, vhost, name }, { refreshMs: REFRESH_MS });
+/** It takes longest of all on the page, so it is asked for before the queue's role is known. */
+export function QueueCoveragePanel({ queue, role }: { queue: QueueRef; role: Role | undefined }) {
+  const isWorked = role === "work" || role === "polled";
+  const query = useLive<QueueCoverage>("queue/coverage", { ...queue }, { refreshMs: REFRESH_MS, enabled: isWorked || !role, early: true });
+  if (!isWorked) return null;
   const note = query.data && !query.data.notPlayed && `Simulated from ${describeTraffic(query.data.traffic)}`;
   return (
     <Panel flush title="Who would hear" note={note}>

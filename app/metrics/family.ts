@@ -24,12 +24,12 @@ function labelText(labels: Record<string, string>): string {
 export function expose<Source>(families: Family<Source>[], series: Series<Source>[]): string {
   const labelled = series.map(({ labels, source }) => ({ labels: labelText(labels), source }));
   const texts = families.map(({ name, help, value }) => {
-    let lines = "";
+    const [metric, lines] = [`thump_${name}`, [] as string[]];
     for (const { labels, source } of labelled) {
       const found = value(source) ?? null;
-      if (found !== null) lines += `thump_${name}${labels} ${found === Infinity ? "+Inf" : Number(found)}\n`;
+      if (found !== null) lines.push(metric, labels, ` ${found === Infinity ? "+Inf" : Number(found)}\n`);
     }
-    return lines && `# HELP thump_${name} ${help}\n# TYPE thump_${name} gauge\n${lines}`;
+    return lines.length > 0 ? `# HELP ${metric} ${help}\n# TYPE ${metric} gauge\n${lines.join("")}` : "";
   });
   return texts.join("");
 }

@@ -116,7 +116,7 @@ function Queue({ queue }: { queue: QueueRef }) {
             <IncidentTable incidents={past.items} />
           </Panel>
         )}
-        {(view?.role === "work" || view?.role === "polled") && <QueueCoveragePanel {...queue} />}
+        <QueueCoveragePanel queue={queue} role={view?.role} />
         {detail.data && <Verdicts rules={detail.data.rules} />}
         {detail.data && <Baselines detail={detail.data} />}
         {view && <WhatIf {...queue} />}

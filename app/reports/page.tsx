@@ -14,7 +14,7 @@ import { Incidents, Limits, Noise, Waits } from "./sections";
 export default function Report() {
   const team = useTeam();
   const [to, setTo] = useQueryState("to", parseAsInteger.withOptions({ history: "push" }));
-  const query = useLive<WeeklyReport>("report", { team, to }, { refreshMs: false });
+  const query = useLive<WeeklyReport>("report", { team, to }, { refreshMs: false, early: true });
   const week = query.data;
   const lead = week && (
     <>

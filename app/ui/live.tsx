@@ -8,6 +8,7 @@ import {
   useQueryClient,
 } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { preload } from "react-dom";
 import { Notice } from "./notice";
 import { Stale } from "./state";
 
@@ -44,12 +45,15 @@ interface LiveOptions<Answer> {
   deadlineMs?: number;
   /** Goes on refreshing in a hidden tab. */
   whileHidden?: boolean;
+  /** For a slow answer: the browser asks for it as soon as it has the page, while the scripts still load. */
+  early?: boolean;
 }
 
 /** GETs `/api/v1/<path>` and keeps it fresh. The old answer stays on screen while a new one loads. */
 export function useLive<Answer>(path: string, params?: Params, options: LiveOptions<Answer> = {}): UseQueryResult<Answer> {
-  const { enabled, refreshMs = REFRESH_MS, deadlineMs, whileHidden } = options;
+  const { enabled, refreshMs = REFRESH_MS, deadlineMs, whileHidden, early } = options;
   const url = withParams(`/api/v1/${path}`, params);
+  if (early && typeof window === "undefined") preload(url, { as: "fetch", crossOrigin: "anonymous" });
   return useQuery({
     queryKey: [url],
     queryFn: () => call<Answer>(url, deadlineMs),

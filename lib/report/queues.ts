@@ -9,6 +9,8 @@ import type { SomeSamples } from "@/lib/store/series/samples";
 import { count, duration, rate } from "@/lib/text/quantities";
 import { quantile } from "./incidents";
 
+export type WorkedQueue = QueueRef & Pick<QueueView["queue"], "type">;
+
 export interface Wait extends QueueRef {
   /** The oldest message's age at its highest. */
   longestSeconds: number;
@@ -45,13 +47,15 @@ function peaks(samples: Samples, signal: Reported, { from, to }: Span): number[]
   return [...byPeriod.values()];
 }
 
-export function waitOf({ cluster, vhost, name, queue }: QueueView, samples: Samples, span: Span, policy: Policy): Wait | null {
-  const rule = queuePolicy(policy, { cluster, vhost, name, type: queue.type }).rules["oldest-age"];
+export function waitOf({ cluster, vhost, name, type }: WorkedQueue, samples: Samples, span: Span, policy: Policy): Wait | null {
+  const rule = queuePolicy(policy, { cluster, vhost, name, type }).rules["oldest-age"];
   const deadlineSeconds = (rule?.enabled.value && rule.settings.critical?.value) || null;
   const ages = peaks(samples, "ageSeconds", span);
   const latePeriods = ages.filter((seconds) => seconds > (deadlineSeconds ?? Infinity)).length;
   return ages.length > 0 ? { cluster, vhost, name, longestSeconds: Math.max(...ages), deadlineSeconds, latePeriods } : null;
 }
+
+export const wasUsed = (samples: Samples): boolean => REPORTED_SIGNALS.some((signal) => samples[signal].some(Boolean));
 
 export function headroomOf(view: QueueView, samples: Samples, span: Span): Headroom[] {
   const { cluster, vhost, name, queue, consumers, perConsumerPerSecond } = view;

@@ -6,10 +6,10 @@ import { listIncidents } from "@/lib/store/alerting/incidents";
 import type { Db } from "@/lib/store/db";
 import { sampleReader, watchedSince } from "@/lib/store/series/read";
 import { readClusters } from "@/lib/store/views/clusters";
-import { readQueues } from "@/lib/store/views/queues";
+import { readQueue } from "@/lib/store/views/queues";
 import { readLoadedConfig } from "@/lib/store/worker/loaded-config";
 import { type IncidentTally, type NoisyRule, noisiest, tally } from "./incidents";
-import { type Headroom, REPORTED_SIGNALS, type Wait, headroomOf, waitOf } from "./queues";
+import { type Headroom, REPORTED_SIGNALS, type Wait, type WorkedQueue, headroomOf, waitOf, wasUsed } from "./queues";
 
 export interface Week {
   /** Left out, every team's together. */
@@ -44,18 +44,28 @@ async function firstAcknowledgements(db: Db, from: number): Promise<Map<string, 
   return new Map(rows.map(({ incident_id, at }) => [incident_id, at]));
 }
 
+const workedQueues = (db: Db, cluster: string, team: string | undefined): Promise<WorkedQueue[]> =>
+  db
+    .selectFrom("queues")
+    .select(["cluster", "vhost", "name", "type"])
+    .where("cluster", "=", cluster)
+    .where("role", "in", ["work", "polled"])
+    .$if(team !== undefined, (all) => all.where("team", "=", team ?? null))
+    .orderBy("vhost")
+    .orderBy("name")
+    .execute();
+
 const nearness = ({ longestSeconds, deadlineSeconds }: Wait): number => (deadlineSeconds ? longestSeconds / deadlineSeconds : -1);
 
 async function queuesIn(db: Db, span: Span, team: string | undefined, policy: Policy): Promise<Pick<WeeklyReport, "waits" | "headroom">> {
   const [waits, headroom]: [Wait[], Headroom[]] = [[], []];
   for (const { view: cluster } of await readClusters(db)) {
     const { samplesOf } = await sampleReader(db, cluster.name, span.from, span.to);
-    const views = await readQueues(db, cluster.name);
-    const worked = views.filter((view) => (view.role === "work" || view.role === "polled") && (team === undefined || view.team === team));
-    for await (const [view, samples] of samplesOf(worked, REPORTED_SIGNALS)) {
-      const wait = waitOf(view, samples, span, policy);
+    for await (const [queue, samples] of samplesOf(await workedQueues(db, cluster.name, team), REPORTED_SIGNALS)) {
+      const wait = waitOf(queue, samples, span, policy);
       if (wait && (wait.deadlineSeconds || wait.longestSeconds >= 1)) waits.push(wait);
-      headroom.push(...headroomOf(view, samples, span));
+      const view = wasUsed(samples) && (await readQueue(db, queue));
+      if (view) headroom.push(...headroomOf(view, samples, span));
     }
   }
   return {

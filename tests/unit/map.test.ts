@@ -20,10 +20,10 @@ async function drillGraph() {
   await journal.commit(store.db);
   const queues = await readQueueFigures(store.db, cluster);
   const services = await readServices(store.db, cluster, queues);
-  return { graph: new Graph(queues, services, null), services };
+  return { graph: new Graph(queues, services, null), queues, services };
 }
 
-const { graph, services } = await drillGraph();
+const { graph, queues, services } = await drillGraph();
 const noView = async () => null;
 const letters = (name: string) => name.replace(/[^a-z]|api$|worker$/gi, "").toLowerCase();
 
@@ -33,15 +33,21 @@ test("a publisher is joined to the queue that it feeds, and to no other", async 
   for (const { name, feeds } of feeding) expect(feeds!.map((queue) => letters(queue.name).replace(/error$/, ""))).toEqual([letters(name)]);
 
   const { name, feeds } = feeding[0]!;
-  const [from, to] = [idOf({ kind: "service", vhost: "", name }), idOf({ kind: "queue", ...feeds![0]! })];
-  expect((await graph.around(to, noView)).edges).toContainEqual({ from, to, kind: "publishes", perSecond: expect.any(Number) });
+  const fed = { kind: "queue", ...feeds![0]! } as const;
+  const [from, to] = [idOf({ kind: "service", vhost: "", name }), idOf(fed)];
+  expect((await graph.around(graph.find(fed), noView)).edges).toContainEqual({
+    from,
+    to,
+    kind: "publishes",
+    perSecond: expect.any(Number),
+  });
 });
 
 test("with nothing chosen the map is filled, and has every queue that has an alert", async () => {
   const { nodes, total, focus } = await graph.around(null, noView);
   const isAlerting = ({ kind, state }) => kind === "queue" && (state === "warning" || state === "critical");
   expect([focus, nodes.length, total > 40]).toEqual([null, 40, true]);
-  expect(nodes.filter(isAlerting).length).toBe([...graph.nodes.values()].filter(isAlerting).length);
+  expect(nodes.filter(isAlerting).length).toBe([...queues.values()].filter(({ state }) => isAlerting({ kind: "queue", state })).length);
   expect(nodes.filter(isAlerting).length).toBeGreaterThan(1);
 });
 

@@ -43,8 +43,12 @@ export async function readQueueMetrics(db: Db, cluster: string, tickedAt: number
     .select(["vhost", "name", "state", "ready", "age_seconds", "metrics"])
     .where("cluster", "=", cluster)
     .execute();
+  // Quiet queues all have the same figures.
+  const parsed = new Map<string, Figures>();
   return rows.map(({ vhost, name, state, ready, age_seconds: age, metrics }) => {
-    const { ageAt = tickedAt, wait, lost, refused, growth, saturation, deadLetters } = JSON.parse(metrics) as Figures;
+    const figures = parsed.get(metrics) ?? (JSON.parse(metrics) as Figures);
+    parsed.set(metrics, figures);
+    const { ageAt = tickedAt, wait, lost, refused, growth, saturation, deadLetters } = figures;
     const ageSeconds = age === null ? null : age + Math.max(0, tickedAt - ageAt) / 1000;
     return { vhost, name, state, ready, ageSeconds, wait, lost, refused, growth, saturation, deadLetters };
   });

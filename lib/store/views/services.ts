@@ -47,23 +47,26 @@ export async function readServices(db: Db, cluster: string, figures?: Map<string
       for (const name of ended ? [] : services) if (alerted.get(name) !== "critical") alerted.set(name, severity);
 
   const services = views.map((view): Service => {
-    const own = view.queues.flatMap((queue) => queues.get(queueKey(queue)) ?? []).sort((a, b) => b.badness - a.badness);
+    const own = view.queues
+      .map((queue) => queues.get(queueKey(queue)))
+      .filter((figures) => figures !== undefined)
+      .sort((a, b) => b.badness - a.badness);
     const severity = alerted.get(view.name);
     const { state, badness } =
       severity && BADNESS[severity] > (own[0]?.badness ?? 0)
         ? { state: severity, badness: BADNESS[severity] }
         : (own[0] ?? { state: "ok", badness: 0 });
     const isOff = state === "ok" && view.leftAt !== null;
-    return {
-      ...view,
+    // The view was parsed just now. Spreading it into a new object takes several times as long as all the rest.
+    return Object.assign(view, {
       cluster,
       queues: own.map(({ vhost, name }) => ({ vhost, name })),
-      teams: [...new Set([view, ...own].flatMap(({ team }) => team ?? []))],
+      teams: [...new Set([view, ...own].map(({ team }) => team))].filter((team) => team !== null),
       state: isOff ? "off" : state,
       badness: isOff ? -1 : badness,
       ready: sum(own.map(({ ready }) => ready)),
       outPerSecond: sum(own.map(({ outPerSecond }) => outPerSecond)),
-    };
+    } as const);
   });
   return services.sort(worstFirst);
 }
