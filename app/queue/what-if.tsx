@@ -37,7 +37,8 @@ function Mover({ setting: { unit, about, value: present }, value, onMove }: Move
           0,
           steps.findLastIndex((step) => step <= shown),
         );
-  const commit = (): void => void (typeof reading === "number" && onMove(writeQuantity(unit, reading)));
+  const written = typeof reading === "number" ? writeQuantity(unit, reading) : value;
+  const commit = (): void => void (written && written !== value && onMove(written));
   return (
     <div className="grid items-start gap-x-4 sm:grid-cols-[16rem_1fr]">
       <Field

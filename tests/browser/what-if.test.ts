@@ -49,6 +49,8 @@ test("moving a threshold shows what would have fired, and the YAML that does it"
 
   await panel.getByRole("slider").press("End");
   await panel.getByText("1 before, 0 after: 1 lost").waitFor();
+  // Writes to the address are throttled, so one can come after its answer.
+  await page.waitForURL(/value=7d/);
   await page.reload();
   await panel.getByText("1 before, 0 after: 1 lost").waitFor();
   expect(errors).toEqual([]);
