@@ -72,6 +72,12 @@ test("what-ifs take turns and each gets its own answer; a span with no history i
   ]);
 });
 
+test("twenty people who open one queue at once all get its coverage", async () => {
+  const url = `${thump.url}/api/v1/queue/coverage?${new URLSearchParams({ cluster: "rabbitmq", vhost: "/", name: "orders" })}`;
+  const ask = async () => (await (await fetch(url, { headers: { Authorization: `Bearer ${TOKEN}` } })).json()).name;
+  expect(await Promise.all(Array.from({ length: 20 }, ask))).toEqual(Array(20).fill("orders"));
+});
+
 test("export, replay and status reach it by URL and token", async () => {
   writeFiles(thump.folder, { "new.yaml": CONFIG.replace("2m", "10m") });
   const remote = ["--url", thump.url, "--token", TOKEN];

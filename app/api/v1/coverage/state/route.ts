@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { guarded, readQuery } from "@/app/api/guard";
 import { store } from "@/app/api/store";
-import { analysisThread } from "@/app/api/analysis-thread";
+import { analyse } from "@/app/api/analysis-thread";
 import { refusingBadSpans } from "@/app/api/v1/export/refusing";
 import { selectQueues } from "@/lib/coverage/selection";
 import { readWorker } from "@/lib/store/worker/status";
@@ -13,6 +13,6 @@ export const GET = guarded(({ request }) =>
   refusingBadSpans(async () => {
     const db = await store();
     const queues = await selectQueues(db, readQuery(request, query));
-    return { version: (await readWorker(db))?.version ?? null, present: await analysisThread().ask("present", queues) };
+    return { version: (await readWorker(db))?.version ?? null, present: await analyse("present", queues) };
   }),
 );
