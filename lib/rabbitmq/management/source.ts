@@ -102,7 +102,6 @@ export class ManagementSource {
     let asked = ask();
     let prompt = await until(soon(), asked);
     if (prompt?.[0].status !== "seen" && (await this.addresses.failOver(soon(), prompt ? "failed" : "slow"))) {
-      for (const readings of [this.overview, this.tags, this.nodes, this.routing, this.queues, this.clients]) readings.forget();
       asked = ask();
       // A request that hung at one address will hang at the next, so the nodes are probed without waiting for it.
       prompt &&= await until(soon(), asked);

@@ -32,7 +32,7 @@ const emptyResult = (fellShort: boolean): NamedResult => ({ rows: new Map(), con
 export class NamedReads {
   /** The share of the budget to use. It halves when the broker cannot keep up, and recovers in steps. */
   share = 1;
-  readonly batch: Reading<NamedResult>;
+  private readonly batch: Reading<NamedResult>;
   private wanted: Wanted[] = [];
   private query = "";
 

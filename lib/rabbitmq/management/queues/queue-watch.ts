@@ -191,10 +191,6 @@ export class QueueWatch {
     return Date.now() - (this.hotSet.get(key)?.readAt ?? Infinity) > 2 * STATISTICS_LAG_MS;
   }
 
-  forget(): void {
-    for (const reading of [this.list, this.sweeps.light, this.named.batch]) reading.forget();
-  }
-
   private markStale(keys: Iterable<string>, forMs = 0): void {
     for (const key of keys) this.hotSet.markStale(key, this.list.value?.byKey.get(key), forMs);
   }

@@ -13,6 +13,7 @@ const PREFERRED_WAIT_MS = 300;
 
 export class Addresses {
   private readonly all: { client: Client; ping: Reading<string[]>; answeredAt: number }[];
+  private readonly readings: Reading<unknown>[] = [];
 
   constructor(clients: Client[]) {
     this.all = clients.map((client) => {
@@ -47,7 +48,9 @@ export class Addresses {
 
   /** A reading that is always asked of the current address. */
   reading<T>(ask: (client: Client) => Promise<T>, keepMs?: number): Reading<T> {
-    return new Reading(() => ask(this.current), { overdue: (ms) => noAnswer(this.current.target, ms), keepMs });
+    const reading = new Reading(() => ask(this.current), { overdue: (ms) => noAnswer(this.current.target, ms), keepMs });
+    this.readings.push(reading);
+    return reading;
   }
 
   /** Switches to another address that answers, and returns true. A slow one that answers a ping is kept: its peers would be as slow. */
@@ -64,6 +67,7 @@ export class Addresses {
     const next = candidates.find((address) => answering.has(address));
     if (!next || next === this.first) return false;
     this.current.abortAll();
+    for (const reading of this.readings) reading.forget();
     this.all.push(...this.all.splice(0, this.all.indexOf(next)));
     return true;
   }

@@ -46,10 +46,6 @@ export class ClientWatch {
     return { consumers, channels, connections };
   }
 
-  forget(): void {
-    for (const reading of [this.consumers, this.channels, this.connections]) reading.forget();
-  }
-
   /** The list is of use only when a connection opens or closes, one opens channels, or an alarm blocks one. */
   private areConnectionsDue(overview: Overview | undefined, nodes: BrokerNode[] | undefined): boolean {
     const alarm = !nodes || nodes.some((node) => node.memoryAlarm || node.diskAlarm);

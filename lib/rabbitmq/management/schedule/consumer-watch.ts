@@ -61,10 +61,6 @@ export class ConsumerWatch {
     return isAmended ? seen(this.current) : listed;
   }
 
-  forget(): void {
-    for (const reading of [this.list, this.streams]) reading.forget();
-  }
-
   private amend(ofQueues: Map<string, Consumer[]>): boolean {
     let isAmended = false;
     for (const [key, own] of ofQueues) {

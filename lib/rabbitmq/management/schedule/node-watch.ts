@@ -61,10 +61,6 @@ export class NodeWatch {
     return canTell ? seen(this.known?.map((node) => this.asFound(node)) ?? []) : listed;
   }
 
-  forget(): void {
-    for (const reading of [this.list, this.members, ...this.probes.values()]) reading.forget();
-  }
-
   private isAtFault({ name }: BrokerNode): boolean {
     return (this.found.get(name) ?? "running") !== "running";
   }

@@ -48,8 +48,4 @@ export class TopologyWatch {
   readLinks(deadline: number): Promise<Part<Link[]>> {
     return this.links.read(deadline, isDue(this.links, LINKS_MS));
   }
-
-  forget(): void {
-    for (const reading of [this.topology, this.links]) reading.forget();
-  }
 }
