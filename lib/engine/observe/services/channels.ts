@@ -1,8 +1,9 @@
 /** Follows what each connection's channels show: how many it has open, and how much it publishes. */
 import type { Clients } from "@/lib/engine/observe/queue/clients";
 import type { Channel } from "@/lib/rabbitmq/snapshot";
-import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
+import { noteDeparture } from "./departures";
 import { type Instance, type Service, type Services, nameKey } from "./state";
 
 function countChannels(instance: Instance, open: number, limit: number | null, at: number): void {
@@ -52,6 +53,13 @@ export function observeChannels(services: Services, channels: readonly Channel[]
     countChannels(instance, open, connections.get(connection)?.channelMax || null, at);
     if (published !== null)
       byService.set(instance.service, (byService.get(instance.service) ?? 0) + countPublishes(instance, published, at));
+  }
+  // The broker closes a channel for an error, and a client that opens no other stays connected and publishes nothing.
+  for (const instance of Object.values(services.instances)) {
+    const isOverdue = instance.publishing && at - instance.publishing.lastAt >= 2 * STATISTICS_LAG_SECONDS * 1000;
+    if (!isOverdue || typeof sums.get(instance.connection)?.published === "number") continue;
+    noteDeparture(services, instance, at);
+    instance.publishing = null;
   }
   for (const [name, count] of byService) {
     const service = services.byName[nameKey(name)];

@@ -9,12 +9,22 @@ import { type Departure, type Instance, type Services, nameKey } from "./state";
 const LAG_MS = STATISTICS_LAG_SECONDS * 1000;
 
 /** A connection that consumes is left out: when it goes, its own queues show it. */
-export function noteDeparture({ departures }: Services, { service, title, vhost, publishing, hasConsumed }: Instance, now: number): void {
+export function noteDeparture({ departures }: Services, instance: Instance, now: number): void {
+  const { service, connection, title, vhost, publishing, hasConsumed } = instance;
   if (!publishing || hasConsumed || now - publishing.lastAt > SLOWEST_LISTING_SECONDS * 1000) return;
   const runSeconds = (publishing.lastAt - publishing.since) / 1000;
   // A job that publishes for less long than a rolling deploy takes is a burst.
   if (runSeconds < ROLLING_DEPLOY_SECONDS - STATISTICS_LAG_SECONDS || publishing.count < SMALLEST_BACKLOG) return;
-  departures.push({ service, title, vhost, at: publishing.lastAt, perSecond: publishing.count / runSeconds, runSeconds, starved: null });
+  departures.push({
+    service,
+    connection,
+    title,
+    vhost,
+    at: publishing.lastAt,
+    perSecond: publishing.count / runSeconds,
+    runSeconds,
+    starved: null,
+  });
 }
 
 /** The broker does not say where a client publishes. These are the queues whose publishes stopped at the same moment. */
@@ -32,11 +42,15 @@ function starvedRate({ activity, queue }: QueueState, { at, vhost, perSecond, ru
   return together && rate <= 2 * perSecond ? rate : 0;
 }
 
-function findStarved(departure: Departure, { queues }: QueueStates): NonNullable<Departure["starved"]> {
+/** Where several services leave together, as from a host that is drained, a queue goes to the one whose rate is most like its own. */
+function findStarved(departure: Departure, all: Departure[], { queues }: QueueStates): NonNullable<Departure["starved"]> {
+  const others = all.filter(({ service }) => service !== departure.service);
   return Object.values(queues).flatMap((state) => {
     const perSecond = starvedRate(state, departure);
+    const misfit = (one: Departure): number => Math.abs(Math.log(one.perSecond / perSecond));
+    if (perSecond === 0 || others.some((other) => starvedRate(state, other) > 0 && misfit(other) < misfit(departure))) return [];
     const { vhost, name, counters } = state.queue;
-    return perSecond > 0 ? [{ vhost, name, perSecond, published: counters.publish ?? 0 }] : [];
+    return [{ vhost, name, perSecond, published: counters.publish ?? 0 }];
   });
 }
 
@@ -53,10 +67,10 @@ export function followDepartures(services: Services, states: QueueStates, now: n
   const found: Departure[] = [];
   services.departures = services.departures.filter((departure) => {
     const awaySeconds = (now - departure.at) / 1000;
+    if (awaySeconds < 3 * STATISTICS_LAG_SECONDS) return true;
+    if (awaySeconds < ROLLING_DEPLOY_SECONDS && wasReplaced(departure, services)) return false;
     if (!departure.starved) {
-      if (awaySeconds < 3 * STATISTICS_LAG_SECONDS) return true;
-      if (wasReplaced(departure, services)) return false;
-      departure.starved = findStarved(departure, states);
+      departure.starved = findStarved(departure, services.departures, states);
       if (departure.starved.length > 0) found.push(departure);
     }
     departure.starved = departure.starved.filter(

@@ -81,9 +81,10 @@ export interface ChannelCount {
   roseAt: number;
 }
 
-/** A connection that published steadily, and has closed. */
+/** A connection that published steadily, and has closed, or lost the channels that it published on. */
 export interface Departure {
   service: string;
+  connection?: string;
   title: string;
   vhost: string;
   /** When it last published. */

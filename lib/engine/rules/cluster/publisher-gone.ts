@@ -43,18 +43,22 @@ export const publisherGone = defineClusterRule({
   },
 });
 
-function describe({ service, title, at, perSecond, runSeconds, starved }: Departure, facts: ClusterFacts): Diagnosis {
+function describe({ service, connection = "", title, at, perSecond, runSeconds, starved }: Departure, facts: ClusterFacts): Diagnosis {
   const away = duration(Math.round(secondsSince(at, facts)));
   const queues = starved ?? [];
   const names = list(queues.map(({ name }) => name));
+  const isConnected = nameKey(connection) in facts.services.instances;
+  const check = isConnected
+    ? `It is still connected. Restart it, and look for a "Channel error" in the broker's log, as for an exchange that does not exist.`
+    : `Check that ${service} is running and can connect.`;
   return {
     cause: "publisher-gone",
     title: `${service} has stopped publishing`,
     summary:
-      `It published ${rate(perSecond)} for ${duration(Math.round(runSeconds))}, until the connection of ${title} closed ${away} ago. ` +
+      `It published ${rate(perSecond)} for ${duration(Math.round(runSeconds))}, until the ${isConnected ? "channel" : "connection"} of ${title} closed ${away} ago. ` +
       `${names} ${queues.length === 1 ? "has" : "have"} had nothing since.`,
     timeLeft: null,
-    nextStep: `Check that ${service} is running and can connect. If it is a job that has finished, nothing is wrong, and its next run will not warn.`,
+    nextStep: `${check} If it is a job that has finished, nothing is wrong, and its next run will not warn.`,
     figures: [
       { label: "Gone for", value: away },
       { label: "Starved", value: names },
