@@ -1,12 +1,15 @@
 /** The first stage: takes one poll into what is known of the cluster, its queues and its services, and finds what changed. */
 import type { ServiceEntry } from "@/lib/config/services";
 import type { Snapshot } from "@/lib/rabbitmq/snapshot";
+import { queueKey } from "@/lib/signals/queue-key";
+import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { Change } from "./changes/change";
 import { noteChange, withChanges } from "./changes/log";
 import { bindingChanges, nodeChanges, purgeChange, settingsChanges } from "./changes/of-broker";
 import { type ClusterState, isUnsettled, observeCluster } from "./cluster/observe";
+import { followDefaultBindings } from "./cluster/routes";
 import { type ObserveOptions, type QueueChanges, observeQueues } from "./queue/observe";
-import type { QueueStates } from "./queue/state";
+import type { QueueState, QueueStates } from "./queue/state";
 import { observeServices } from "./services/observe";
 import type { Services } from "./services/state";
 
@@ -31,6 +34,10 @@ interface Options extends Omit<ObserveOptions, "unsettled"> {
   unsettled: boolean | undefined;
 }
 
+/** A queue that is retired has first gone quiet. */
+const wasBeingFed = ({ queue, activity }: QueueState): boolean =>
+  Boolean(queue.counters.publish) && (activity?.silentSeconds ?? Infinity) < 2 * STATISTICS_LAG_SECONDS;
+
 export function observe(state: ObservedState, snapshot: Snapshot, options: Options): Observed {
   const { cluster, lookups, isWatched, serviceEntries: entries, now } = options;
   const { queueStates: states } = state;
@@ -38,6 +45,9 @@ export function observe(state: ObservedState, snapshot: Snapshot, options: Optio
   const unsettled = options.unsettled ?? isUnsettled(state.cluster, now);
   const bindings = states.topology?.bindings;
   const queues = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
+
+  const deleted = queues.gone.filter(wasBeingFed).map(({ queue: { vhost, name }, listedAt }) => ({ vhost, name, lastSeenAt: listedAt }));
+  followDefaultBindings(state.cluster.routes, deleted, (queue) => queueKey(queue) in states.queues, now);
 
   const changes = observeServices(state.services, snapshot, queues, { cluster, clients: lookups.clients, states, entries, now });
   if (queues.edited.length > 0) changes.push(...settingsChanges(queues.edited, now));

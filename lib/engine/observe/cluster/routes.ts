@@ -1,4 +1,5 @@
-import type { Binding, QueueListing, Snapshot, Topology } from "@/lib/rabbitmq/snapshot";
+import type { Binding, QueueId, QueueListing, Snapshot, Topology } from "@/lib/rabbitmq/snapshot";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { keyOf } from "@/lib/text/keys";
 
 /** The ways into queues that have lately gone, which is why publishes turn unroutable. */
@@ -22,11 +23,17 @@ export interface LostBinding extends Binding {
   restored: boolean;
 }
 
+/** A queue that was being published to until it went. */
+export interface Deleted extends QueueId {
+  lastSeenAt: number;
+}
+
 interface TemporaryQueue {
   firstAt: number;
   firstPublished: number;
   lastAt: number;
   perSecond: number;
+  isBound?: true;
 }
 
 /** How long after a binding goes, or a subscriber leaves, a rise in unroutable publishes is put down to it. */
@@ -78,6 +85,10 @@ function noteLost(routes: Routes, { exchanges, bindings }: Topology, at: number)
     const caughtElsewhere = exchange.alternateExchange !== null && bound.has(keyOf(binding.vhost, exchange.alternateExchange));
     return !caughtElsewhere && !(exchange.type === "fanout" && bound.has(source));
   };
+  for (const { vhost, destination } of bindings) {
+    const temporary = routes.temporary[keyOf(vhost, destination)];
+    if (temporary) temporary.isBound = true;
+  }
   const missed = routes.bindings
     .filter((binding) => leadsNowhere(binding) && !routes.temporary[keyOf(binding.vhost, binding.destination)])
     .map((binding) => ({ ...binding, lastSeenAt: routes.readAt ?? at, missedAt: at, blamedAt: null, restored: false }));
@@ -86,16 +97,36 @@ function noteLost(routes: Routes, { exchanges, bindings }: Topology, at: number)
   routes.bindings = bindings;
 }
 
+/** Every queue is bound to the default exchange by its name, and the broker does not list that. It goes and comes back with the queue. */
+export function followDefaultBindings(routes: Routes, deleted: Deleted[], exists: (queue: QueueId) => boolean, at: number): void {
+  for (const binding of routes.lost)
+    binding.restored ||= binding.source === "" && exists({ vhost: binding.vhost, name: binding.destination });
+  for (const { vhost, name, lastSeenAt } of deleted) {
+    const leadsThere = (binding: Binding): boolean => binding.vhost === vhost && binding.destination === name;
+    if (
+      routes.temporary[keyOf(vhost, name)] ||
+      routes.bindings.some(leadsThere) ||
+      routes.lost.some((lost) => leadsThere(lost) && !lost.restored)
+    )
+      continue;
+    const binding: Binding = { vhost, source: "", destination: name, destinationKind: "queue", routingKey: name };
+    routes.lost = [...routes.lost, { ...binding, lastSeenAt, missedAt: at, blamedAt: null, restored: false }].slice(-MOST_LOST);
+  }
+}
+
 /** The bindings that went last before a rise that began at `since`, in one vhost or (null) in any, and are still gone. */
 export function lostBefore({ lost }: Routes, since: number, vhost: string | null): LostBinding[] {
   const earlier = lost.filter((binding) => binding.lastSeenAt <= since && (vhost === null || binding.vhost === vhost));
   return earlier.filter(({ missedAt, restored }) => !restored && missedAt === earlier.at(-1)?.missedAt);
 }
 
-/** What temporary queues that went away around `since` had been taking. */
+/** A client's reply queue has no binding and is soon gone, and one goes every few seconds wherever there are many clients. */
+const mayBeSubscriber = ({ isBound, firstAt, lastAt }: TemporaryQueue): boolean => isBound ?? lastAt - firstAt >= DEPLOY_SECONDS * 1000;
+
+/** What subscribers' temporary queues that went away around `since` had been taking. */
 export function unsubscribedPerSecond({ temporary, listedAt }: Routes, since: number): number {
   let perSecond = 0;
-  for (const queue of Object.values(temporary)) {
+  for (const queue of Object.values(temporary).filter(mayBeSubscriber)) {
     if (queue.lastAt < (listedAt ?? 0) && queue.lastAt <= since && since - queue.lastAt < BLAME_MS.subscriber) perSecond += queue.perSecond;
   }
   return perSecond;

@@ -116,7 +116,11 @@ function suspects({ anomaly }: CounterRatio, { publishers }: ClusterFacts): Publ
 const bindingText = ({ source, destination, destinationKind, routingKey }: LostBinding): string =>
   `from exchange ${source} to ${destinationKind} ${destination}${routingKey === "" ? "" : ` with key ${routingKey}`}`;
 
+const areDeleted = (bindings: Case["bindings"]): boolean => bindings.size > 0 && [...bindings].every(({ source }) => source === "");
+
 function reasonFor({ proof, bindings }: Case): string {
+  if (areDeleted(bindings))
+    return `${list([...bindings].map(({ destination }) => destination))} was deleted just before, while it was being published to.`;
   const gone = list([...bindings].map(bindingText));
   if (gone) return `The binding${bindings.size > 1 ? "s" : ""} ${gone} went just before.`;
   return proof === "displaced" ? "Routed publishes fell by about as much, so these used to reach a queue." : "No binding was seen to go.";
@@ -140,7 +144,7 @@ function describe(found: Case, totals: CounterRatio, configured: number | null, 
     ].join(" "),
     timeLeft: null,
     nextStep: destinations
-      ? "Restore the binding, and publish again what was dropped. If it went on purpose, stop the publisher or switch this rule off."
+      ? `${areDeleted(found.bindings) ? "Declare the queue again" : "Restore the binding"}, and publish again what was dropped. If it went on purpose, stop the publisher or switch this rule off.`
       : "Check the publisher's exchange and routing key against the bindings. An alternate exchange would keep such messages.",
     figures: [{ label: "Unroutable", value: rate(perSecond), threshold: rate(configured ?? usual) }],
   };
