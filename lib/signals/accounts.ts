@@ -180,7 +180,8 @@ function bookRejects(pass: Pass): number {
 
   const isAtNoLimit = (accounts.limit?.secondsAgo ?? Infinity) > known.staleSeconds;
   const witnessed = isAtNoLimit && total.direction <= 0 ? Math.min(known.unaccountedDeadLetters, reading.most - held.level) : 0;
-  const booking = witnessed > 0 ? bookWitnessed(held, reading, witnessed) : settle(held, reading, pass.seconds, pass.patienceSeconds);
+  const booking =
+    witnessed > 0 ? bookWitnessed(held, reading, witnessed, pass.seconds) : settle(held, reading, pass.seconds, pass.patienceSeconds);
   // Consumers get no messages uncounted, so a fall is of messages that were handed back before the balance was opened.
   if (held.direction < 0) held.direction = 0;
   if (booking && booking.messages > 0) {
@@ -267,6 +268,8 @@ function wayOut(
   // Consumers that drain a queue empty it too, just as the last of what it dropped is booked.
   const isDrained = (wasLeaving || recentLimit !== null) && (lately.taken + lately.requeued) * 2 >= fall;
   const wasEmptied = fall > sample.ready && messages * 2 >= fall && messages <= 2 * fall && !isDrained;
+  // It can have been over its limit only if that has just been lowered.
+  if (known.overflow?.which === "pushedOut" && readings.mostReady > known.overflow.maxLength + messages / 2) return "pushedOut";
   if (recentLimit && (!wasEmptied || recentLimit === "expired")) return recentLimit;
   if (known.consumers === "maybe-uncounted") return "consumed";
   // A purge makes no dead letters, so a batch that turns up in the target has expired.

@@ -1,3 +1,5 @@
+import { DEPLOY_SECONDS } from "./timing";
+
 /** How long a queue's consumers, or one channel, have held messages without finishing any. */
 export interface AckStall {
   seconds: number;
@@ -31,7 +33,7 @@ export function newAckStall({ acked, delivered, unacked }: Progress, seenFromSta
   };
 }
 
-/** Moves a hold on by one poll. Gives its length where it ended by work being finished and was seen whole, otherwise null. */
+/** Moves a hold on by one poll. Gives its length where it ended by work being finished and is known, otherwise null. */
 export function trackAckStall(
   hold: AckStall,
   { acked, delivered, unacked }: Progress,
@@ -40,7 +42,8 @@ export function trackAckStall(
 ): number | null {
   // More deliveries than it now holds mean that it let some go. The last poll's total is used, since `unacked` trails.
   const finished = acked !== hold.acked || (hold.holding && (unacked === 0 || hold.delivered - hold.deliveredBefore > unacked));
-  const ended = finished && hold.seenFromStart ? hold.seconds : null;
+  // The end of a long hold shows that holds can be at least that long.
+  const ended = finished && (hold.seenFromStart || hold.seconds >= DEPLOY_SECONDS) ? hold.seconds : null;
   if (finished || !hold.holding) {
     hold.seconds = 0;
     // `unacked` can show an ack a poll before the counter does, and that one ack must not pass for a second, very short hold.

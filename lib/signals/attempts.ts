@@ -13,6 +13,8 @@ export interface Attempt {
   heartbeatSeconds: number | null;
   /** The queue's total when the attempt was first noticed. */
   redelivered: number;
+  /** How many consumers the queue then had. */
+  consumers?: number;
 }
 
 export interface CutOff {

@@ -49,10 +49,16 @@ export interface Booking {
   doubt: number;
 }
 
-/** Books messages that are known from elsewhere to have left. What follows them still needs proof. */
-export function bookWitnessed(balance: Balance, { least, most, slack }: Reading, messages: number): Booking {
+/**
+ * Books messages that are known from elsewhere to have left. They may be only some of those that have, as where the witness is a delay
+ * queue that passes them on. So the rest still need proof, and what speaks for them so far is kept.
+ */
+export function bookWitnessed(balance: Balance, { least, most, slack }: Reading, messages: number, seconds: number): Booking {
   const level = balance.level + messages;
-  Object.assign(balance, { level, low: Math.min(level, least - slack), high: most + slack, direction: 0, unbookedSeconds: 0 });
+  balance.level = level;
+  balance.low = Math.min(level, least - slack);
+  balance.high = Math.min(most + slack, Math.max(level, balance.high + messages));
+  balance.unbookedSeconds = least > level ? balance.unbookedSeconds + seconds : 0;
   return { messages, overSeconds: 0, doubt: 0 };
 }
 

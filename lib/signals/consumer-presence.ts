@@ -22,6 +22,8 @@ export interface Absence {
   seconds: number;
   /** How long work has waited. */
   waitedSeconds: number;
+  /** How often consumers have come back meanwhile, and gone again with the backlog still there. Missing if never. */
+  returns?: number;
 }
 
 export const newConsumerPresence = (attended: boolean): ConsumerPresence => ({
@@ -40,6 +42,8 @@ export interface PresenceReading {
   hasBacklog: boolean;
   /** In this poll. */
   arrived: number;
+  delivered: boolean;
+  finished: boolean;
   /** Since the last arrival before this poll. */
   silentSeconds: number;
 }
@@ -60,6 +64,16 @@ function howTheyLeft(presence: ConsumerPresence, reading: PresenceReading): Abse
   return reading.hasBacklog || !isLull(presence, reading) ? "busy" : "idle";
 }
 
+/** Consumers that leave again within a minute, without ever catching up, have not ended the wait for them. */
+function absenceAfter(presence: ConsumerPresence, reading: PresenceReading, seconds: number): Absence {
+  const { last, presentSeconds, keptUpSeconds } = presence;
+  const goesOn = last?.after === "busy" && reading.hasBacklog && presentSeconds < DEPLOY_SECONDS && keptUpSeconds === 0;
+  if (!goesOn) return { after: howTheyLeft(presence, reading), seconds: 0, waitedSeconds: 0 };
+  // Once may be a deploy and its rollback. After that the time that they stay counts too.
+  const stayedSeconds = last.returns ? presentSeconds + 2 * seconds : 0;
+  return { after: "busy", seconds: 0, waitedSeconds: last.waitedSeconds + stayedSeconds, returns: (last.returns ?? 0) + 1 };
+}
+
 /** Moves on by one poll. Gives the absence that has just ended. */
 export function trackPresence(presence: ConsumerPresence, reading: PresenceReading, seconds: number): Absence | null {
   const { absence } = presence;
@@ -76,8 +90,12 @@ export function trackPresence(presence: ConsumerPresence, reading: PresenceReadi
   } else if (absence) {
     // They left as the work ended, which shows only once none has come for a while.
     if (absence.after === "busy" && absence.waitedSeconds === 0 && !reading.hasBacklog && isLull(presence, reading)) absence.after = "idle";
+    // Consumers that come and go between two polls show only in the counters. Some work that way, and keep up.
+    const cameUnseen = reading.delivered && absence.seconds >= STATISTICS_LAG_SECONDS;
+    const workWaits = reading.workWaits && !(cameUnseen && reading.finished && !reading.hasBacklog);
+    if (cameUnseen) absence.returns = workWaits ? (absence.returns ?? 0) + 1 : undefined;
     absence.seconds += seconds;
-    absence.waitedSeconds = reading.workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
-  } else presence.absence = { after: howTheyLeft(presence, reading), seconds: 0, waitedSeconds: 0 };
+    absence.waitedSeconds = workWaits ? (absence.waitedSeconds > 0 ? absence.waitedSeconds + seconds : sureSeconds(seconds)) : 0;
+  } else presence.absence = absenceAfter(presence, reading, seconds);
   return reading.attended ? absence : null;
 }

@@ -8,7 +8,9 @@ export type Failure = (typeof FAILURES)[number];
 export function trafficFor(failure: Failure, flow: Flow): number {
   if (failure === "refused") return Math.max(flow.published, flow.refused);
   if (failure === "dropped" || failure === "lost") return Math.max(flow.departed, flow[failure]);
-  return failure === "requeued" ? flow.taken + flow.requeued : Math.max(flow.taken, flow.done, flow[failure]);
+  // A message that waits out a retry delay has been requeued, and not yet delivered again.
+  if (failure === "requeued") return Math.max(flow.taken + Math.min(flow.requeued, flow.redelivered), flow.requeued);
+  return Math.max(flow.taken, flow.done, flow[failure]);
 }
 
 export interface FailureShare {

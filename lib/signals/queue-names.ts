@@ -17,5 +17,8 @@ export const isSharedErrorName = (name: string): boolean => SHARED_ERROR_QUEUE.t
 
 export const isDelayName = (name: string): boolean => /(^|[._:-])(delay(ed)?|retry|wait|backoff|later)([._:\d-]|$)/i.test(name);
 
+/** Other delay queues may hold work that is scheduled for later. */
+export const isRetryName = (name: string): boolean => /(^|[._:-])(retry|retries|backoff)([._:\d-]|$)/i.test(name);
+
 /** The broker's generated names, and Celery's event and control queues. */
 export const isTemporaryName = (name: string): boolean => /^amq\.gen-|^celeryev\.|\.celery\.pidbox$/.test(name);

@@ -68,7 +68,8 @@ function afterChange(times: number[], totals: Totals, start: number, latest: num
   return found;
 }
 
-const ENOUGH_MESSAGES = 100;
+/** So many show a rate to within a tenth. */
+export const ENOUGH_MESSAGES = 100;
 const LONGEST_SPAN_SECONDS = 120;
 
 /** Where the span starts that gives the present rates: the shortest with enough traffic, but never one across a change in a rate. */
@@ -81,6 +82,7 @@ export function presentStart(samples: readonly Sample[]): number {
   const stepSeconds = Math.max(1, (last.at - (samples[0] as Sample).at) / 1000 / samples.length);
   const longest = spanStart(LONGEST_SPAN_SECONDS);
   const first = before(longest);
+  const hasFailures = last.booked !== undefined || last.errored > 0;
   const [times, arrived, done, failed]: [number[], Totals, Totals, Totals] = [[], [], [], []];
   for (let index = first; index < samples.length; index++) {
     const sample = samples[index] as Sample;
@@ -88,10 +90,10 @@ export function presentStart(samples: readonly Sample[]): number {
     times.push(sample.at);
     arrived.push(sample.published + booked.arrived);
     done.push(sample.acked + sample.autoAcked);
-    if (last.booked) failed.push(booked.rejected + booked.dropped + booked.refused);
+    if (hasFailures) failed.push(booked.rejected + booked.dropped + booked.refused + sample.errored);
   }
 
-  const each = last.booked ? [arrived, done, failed] : [arrived, done];
+  const each = hasFailures ? [arrived, done, failed] : [arrived, done];
   let bursty = each.map((totals) => burstiness(totals, longest - first));
   const enough = ENOUGH_MESSAGES * Math.max(bursty[0] as number, bursty[1] as number);
   const hasEnough = (index: number): boolean => Math.max(riseSince(arrived, index - first), riseSince(done, index - first)) >= enough;

@@ -56,13 +56,13 @@ function largestStep(samples: readonly Sample[], first: number, count: Count): n
 
 /**
  * The span of the last few polls, if at each of them consumers took more than they acked, by much the same number. Otherwise 0.
- * Once rejects are proven, this tells a rate from one batch.
+ * Once some are proven to be `rejected`, this tells a rate from one batch. Many more than it shows are from some earlier time.
  */
-export function steadilyUnackedSeconds(samples: readonly Sample[]): number {
+export function steadilyUnackedSeconds(samples: readonly Sample[], rejected: number): number {
   const recent = samples.slice(-1 - RECURRENCES);
   const steps = recent.slice(1).map((sample, index) => UNACKED(sample) - UNACKED(recent[index] as Sample));
-  const least = Math.min(...steps);
-  const isSteady = steps.length === RECURRENCES && least > 0 && Math.max(...steps) <= TIMES_USUAL * least;
+  const [least, most] = [Math.min(...steps), Math.max(...steps)];
+  const isSteady = steps.length === RECURRENCES && least > 0 && most <= TIMES_USUAL * least && rejected <= 2 * RECURRENCES * most;
   return isSteady ? ((recent.at(-1) as Sample).at - (recent[0] as Sample).at) / 1000 : 0;
 }
 

@@ -5,11 +5,15 @@ import { areSlow } from "@/lib/engine/baselines/queue/pace";
 import { usualArrivalsPerSecond, usualConsumers, usualPace } from "@/lib/engine/baselines/queue/usual";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
+import { CRASH_ADVICE, crashCause, keepDroppingOut } from "@/lib/engine/rules/absence-cause";
 import type { Cause } from "@/lib/engine/rules/description";
+import { slowConsumerCause } from "@/lib/engine/rules/odd-consumer";
 import { recentFlow } from "@/lib/signals/flow";
 import { SLOW_SHARE } from "@/lib/signals/shortfall";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { amount, count, rate } from "@/lib/text/quantities";
 import { remedyFor, scalingAdvice } from "./advice";
+import { adviceWhileFailing } from "./failing-attempts";
 
 /** Null while any work is being done. */
 export function stoppageCause({ activity: { presence, stall }, role, limits, depthOnly }: QueueFacts): Cause | null {
@@ -22,9 +26,9 @@ export function stoppageCause({ activity: { presence, stall }, role, limits, dep
   };
 }
 
-const slowed = (why: string, advice: string): Cause => ({
+const slowed = ({ sample }: QueueFacts, why: string, advice: string): Cause => ({
   id: "consumers-slowed",
-  why,
+  why: sample.ready > 0 ? why : `${why} All of the backlog is unacked, so a handler that leaves many unacked would look the same.`,
   nextStep: `Look at what they depend on, and at their last deploy. ${advice}`,
 });
 
@@ -33,25 +37,29 @@ function largestChange(facts: QueueFacts, rates: Rates, usual: number, nextStep:
   const { activity, baselines, activeConsumers, queue } = facts;
   const { rise, window } = activity;
   // Over a short span, counters that are a round apart can put the change on the wrong side.
-  const flow = rise.seconds > LATE_SECONDS / 3 ? recentFlow(window.samples, Math.min(rise.seconds, LATE_SECONDS)) : null;
-  const inPerSecond = flow ? flow.arrived / flow.seconds : rates.inPerSecond;
-  const outPerSecond = flow ? flow.departed / flow.seconds : rates.outPerSecond;
+  const flow = (rise.seconds > LATE_SECONDS / 3 && recentFlow(window.samples, Math.min(rise.seconds, LATE_SECONDS))) || rates.flow;
+  // What a limit sheds is no work of the consumers.
+  const [inPerSecond, outPerSecond] = [(flow.arrived + flow.refused) / flow.seconds, (flow.departed - flow.dropped) / flow.seconds];
   const capacity = (activeConsumers ?? 0) * (usualPace(baselines) ?? 0) || null;
-  if (capacity && areSlow(facts)) return slowed(`Its consumers have slowed: they can usually do at least ${rate(capacity)}.`, nextStep);
+  if (capacity && areSlow(facts))
+    return slowed(facts, `Its consumers have slowed: they can usually do at least ${rate(capacity)}.`, nextStep);
   if (inPerSecond - usual >= usual - outPerSecond && inPerSecond > usual)
     return { id: "traffic-rose", why: `Traffic rose from its usual ${rate(usual)}.`, nextStep };
   const consumers = Math.round(usualConsumers(baselines) ?? 0);
   if (queue.consumers !== null && queue.consumers < consumers) {
     const why = `It is down to ${count(queue.consumers)} of its usual ${amount(consumers)} consumers.`;
-    return { id: "consumers-left", why, nextStep: `Bring the others back. ${nextStep}` };
+    return { id: "consumers-left", why, nextStep: adviceWhileFailing(facts) ? CRASH_ADVICE : `Bring the others back. ${nextStep}` };
   }
   if (outPerSecond >= Math.max(SLOW_SHARE * usual, capacity ?? Infinity)) return underCapacity(nextStep);
-  return slowed(`Traffic is as usual, but its consumers have slowed from at least ${rate(usual)}.`, nextStep);
+  return slowed(facts, `Traffic is as usual, but its consumers have slowed from at least ${rate(usual)}.`, nextStep);
 }
 
 const underCapacity = (nextStep: string): Cause => ({ id: "under-capacity", why: "More arrives than its consumers finish.", nextStep });
 
 export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
+  const { absence, last, presentSeconds } = facts.activity.presence;
+  const latest = absence ?? (presentSeconds < DEPLOY_SECONDS ? last : null);
+  if (latest && keepDroppingOut(latest)) return crashCause(latest);
   const stoppage = stoppageCause(facts);
   if (stoppage) return stoppage;
   const nextStep = scalingAdvice(facts, rates);
@@ -64,6 +72,8 @@ export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
       nextStep: isWorthHelping ? `It will take a while. ${nextStep}` : "Let it drain.",
     };
   }
+  const ofOne = slowConsumerCause(facts);
+  if (ofOne) return ofOne;
   const usual = facts.baselines.historySeconds >= facts.limits.drainInterval ? usualArrivalsPerSecond(facts.baselines) : null;
   return !rates || facts.depthOnly || usual === null ? underCapacity(nextStep) : largestChange(facts, rates, usual, nextStep);
 }

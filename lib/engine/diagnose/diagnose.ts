@@ -12,7 +12,8 @@ import { timeLeft } from "./time-left";
 /** "120/s in, 80/s out, 2,400 waiting, oldest about 20 s." */
 function trafficWords({ queue, sample, age, depthOnly }: QueueFacts, rates: Rates | null): string {
   const words: string[] = [];
-  if (rates?.knowsDepartures) words.push(`${rate(rates.inPerSecond)} in`, `${rate(rates.outPerSecond)} out`);
+  const untaken = rates?.flow.dropped ? ` (${rate(rates.flow.dropped / rates.flow.seconds)} of it untaken)` : "";
+  if (rates?.knowsDepartures) words.push(`${rate(rates.inPerSecond)} in`, `${rate(rates.outPerSecond)} out${untaken}`);
   else if (rates) words.push(`${rates.netPerSecond < 0 ? "Shrinking by" : "Gaining"} ${rate(Math.abs(rates.netPerSecond))}`);
   if (rates?.flow.refused) words.push(`${rate(rates.flow.refused / rates.flow.seconds)} refused`);
   words.push(`${count(sample.ready)} ${queue.type === "stream" ? "unread" : "waiting"}`);

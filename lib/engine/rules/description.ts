@@ -1,6 +1,7 @@
 /** How a rule puts a breach into words. All of it is plain text that holds names from the broker, so renderers must keep it text. */
 import type { FailureShare } from "@/lib/signals/failure-share";
 import type { Age } from "@/lib/signals/oldest-age";
+import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { count, duration, list, percent, rate } from "@/lib/text/quantities";
 
 /** A measured value beside what it is held against, both already worded. */
@@ -43,8 +44,9 @@ export interface QueueDescription {
   timeLeft?: string | null;
 }
 
-export function ageWords({ seconds, high, source }: Age): string {
+export function ageWords({ seconds, low, high, source }: Age): string {
   if (high === null) return `at least ${duration(Math.round(seconds))}`;
+  if (high > 2 * seconds + DEPLOY_SECONDS) return `${duration(Math.round(low))} to ${duration(Math.round(high))}`;
   return `${source === "timestamp" ? "" : "about "}${duration(Math.round(seconds))}`;
 }
 

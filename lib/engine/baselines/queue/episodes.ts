@@ -5,7 +5,7 @@ import { evidenceOf } from "@/lib/signals/shortfall";
 import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
 import { isShrinking } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
-import { LATE_SECONDS } from "./limits";
+import { LATE_SECONDS, UNKNOWN_DELAY_SECONDS } from "./limits";
 import { areSlow } from "./pace";
 import { EPISODE_KINDS, type EpisodeKind, type Episode, type IncidentStatus, baselineOf, ownBaseline } from "./state";
 import { usualArrivalsPerSecond } from "./usual";
@@ -18,9 +18,12 @@ const isOutlier = ({ limits }: QueueFacts, kind: EpisodeKind, { peak, alerted, e
   alerted || expected || peak > limits[kind].ordinary;
 
 /** Whether an outlier was plainly no ordinary work. A wait is, unless something else was wrong at the time. */
-function isFault({ baselines, limits }: QueueFacts, kind: EpisodeKind, { peak, besideFault }: Episode): boolean {
+function isFault({ activeConsumers, baselines, limits }: QueueFacts, kind: EpisodeKind, { peak, besideFault }: Episode): boolean {
   if (kind === "wait") return besideFault;
-  if (kind === "job") return (usualArrivalsPerSecond(baselines) ?? 0) * peak >= ENOUGH_VALUES;
+  if (kind === "job") {
+    const othersKeptUp = (activeConsumers ?? 0) > 1 && baselines.backlog === null && peak < UNKNOWN_DELAY_SECONDS;
+    return !othersKeptUp && (usualArrivalsPerSecond(baselines) ?? 0) * peak >= ENOUGH_VALUES;
+  }
   return kind === "slowdown" || peak > limits[kind].bounds.ceiling;
 }
 

@@ -3,8 +3,9 @@ import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, e
 import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
 import { FAILURES, type Failure, type FailureShare, trafficFor } from "@/lib/signals/failure-share";
 import { type Flow, flowBetween, lifetimeFlow, recentFlow } from "@/lib/signals/flow";
+import { ENOUGH_MESSAGES } from "@/lib/signals/rates";
 import { steadilyUnackedSeconds } from "@/lib/signals/readings";
-import { DAY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
+import { DAY_SECONDS, STATISTICS_LAG_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS, sureSeconds } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
 import { type Outcome, type QueueBaselines, baselineOf, ownBaseline } from "./state";
@@ -37,10 +38,20 @@ export function usualFailures(baselines: QueueBaselines, failure: Failure, now: 
 /** The least share of deliveries that counts as a loop: one slow poison message is a small share of a busy queue. */
 export const LOOP_FLOOR = 0.005;
 
-function isUnusual({ baselines }: QueueFacts, flow: Flow, failure: Failure): boolean {
+function lowestThreshold(baselines: QueueBaselines, failure: Failure): number {
   const usual = meanOf(baselineOf(baselines, failure));
-  const threshold = usual === null && !isLoss(failure) ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual ?? 0, LOOP_FLOOR);
-  return flow[failure] - threshold * trafficFor(failure, flow) >= EXCESS_FAILURES;
+  return usual === null && !isLoss(failure) ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual ?? 0, LOOP_FLOOR);
+}
+
+const isUnusual = ({ baselines }: QueueFacts, flow: Flow, failure: Failure): boolean =>
+  flow[failure] - lowestThreshold(baselines, failure) * trafficFor(failure, flow) >= EXCESS_FAILURES;
+
+/** On a quiet queue no one stretch has many failures, and a fault would be learned while the evidence of it still adds up. */
+function isAddingUp({ baselines }: QueueFacts, failure: Failure): boolean {
+  const log = baselines.failureLogs[failure];
+  const threshold = Math.max(UNLEARNED_THRESHOLD, lowestThreshold(baselines, failure));
+  const excess = log ? excessFailures(log, threshold).excess : 0;
+  return excess > 1 && excess < EXCESS_FAILURES;
 }
 
 export const hasUnusualFailures = (facts: QueueFacts, flow: Flow): boolean => FAILURES.some((failure) => isUnusual(facts, flow, failure));
@@ -52,17 +63,19 @@ export function learnFailures(facts: QueueFacts, { at, alerted, expected }: Outc
     const isExcused = usualFailures(baselines, failure, sample.at)?.excuse?.because === "recurring";
     if ((alerted || isExcused) && isUnusual(facts, flow, failure))
       addOutlier(ownBaseline(baselines, failure), expected ? { at, value, expected, fault: true } : { at, value, fault: true });
-    else if (!alerted && traffic > 0) addValue(ownBaseline(baselines, failure), value, traffic, sample.at, DAY_SECONDS);
+    else if (!alerted && traffic > 0 && (value === 0 || !isAddingUp(facts, failure)))
+      addValue(ownBaseline(baselines, failure), value, traffic, sample.at, DAY_SECONDS);
   }
 }
 
 /** The broker's counters go back to before Thump connected. Where they span some time, they show what share has always failed. */
-export function learnLifetime({ queue, activity, baselines, sample, routes }: QueueFacts, lately: Flow): void {
+export function learnLifetime({ queue, activity, baselines, sample, routes, hasUnknownRoutes }: QueueFacts, lately: Flow): void {
   const { counters } = activity.window;
   if (!baselines.awaitsLifetime || !counters || lately.departed + lately.taken === 0) return;
   baselines.awaitsLifetime = false;
   const errored = routes.errorQueues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
   const lifetime = lifetimeFlow(counters, sample, errored, queue.settings.overflow === "reject-publish");
+  if (routes.deadLettersTo.length === 0 && !hasUnknownRoutes) lifetime.lost = lifetime.rejected + lifetime.dropped;
   const weight = Math.max(ENOUGH_VALUES, (lately.departed / lately.seconds) * WINDOW_SECONDS);
   if (lifetime.departed < 2 * weight) return;
   for (const failure of FAILURES) addValue(ownBaseline(baselines, failure), shareIn(lifetime, failure), weight, sample.at, DAY_SECONDS);
@@ -77,7 +90,9 @@ export function trackFailures({ activity, baselines, sample, step, depthOnly }: 
     const log = flow[failure] > 0 ? (baselines.failureLogs[failure] ??= newFailureLog()) : baselines.failureLogs[failure];
     // Rejects that no dead letter shows are proven late, when the counters have long been moving.
     const lastedSeconds =
-      failure === "rejected" && flow.rejected > 0 && flow.deadLettered === 0 ? steadilyUnackedSeconds(activity.window.samples) : 0;
+      failure === "rejected" && flow.rejected > 0 && flow.deadLettered === 0
+        ? steadilyUnackedSeconds(activity.window.samples, flow.rejected)
+        : 0;
     if (log) logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds, lastedSeconds);
   }
 }
@@ -88,6 +103,16 @@ export interface FailureLimit {
   baseline?: number | null;
   threshold?: number | null;
   firing?: boolean;
+  /** The messages are gone for good, so many at one moment count as much as a rate. */
+  isHarmful?: boolean;
+}
+
+/** The last moments, if far more failed in them than the threshold allows. They may be booked late, and so belong to earlier traffic. */
+function batchOf({ activity }: QueueFacts, failure: Failure, threshold: number): Flow | null {
+  const lately = recentFlow(activity.window.samples, SUSTAINED_SECONDS);
+  if (!lately || lately[failure] < ENOUGH_MESSAGES) return null;
+  const traffic = trafficFor(failure, recentFlow(activity.window.samples, WINDOW_SECONDS) ?? lately);
+  return lately[failure] - threshold * traffic >= ENOUGH_MESSAGES ? lately : null;
 }
 
 /** For how long the share has been raised. Null if it is not. Once it is, it stays so until half of the evidence is gone. */
@@ -107,9 +132,11 @@ export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLi
   const usual = limit.baseline ?? usualFailures(baselines, failure, sample.at)?.share ?? (isLoss(failure) ? 0 : null);
   const threshold = limit.threshold ?? (usual === null ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual, limit.floor));
   // While it fires, a span with no failure in it is only chance.
-  const lately = (limit.firing && flow[failure] === 0 && recentFlow(activity.window.samples, WINDOW_SECONDS)) || flow;
+  const present = (limit.firing && flow[failure] === 0 && recentFlow(activity.window.samples, WINDOW_SECONDS)) || flow;
+  const rateSeconds = raisedSeconds(facts, failure, shareIn(present, failure), threshold, limit.firing ?? false);
+  const batch = rateSeconds === null && limit.isHarmful ? batchOf(facts, failure, threshold) : null;
+  const [lately, seconds] = batch ? [batch, 0] : [present, rateSeconds];
   const share = shareIn(lately, failure);
-  const seconds = raisedSeconds(facts, failure, share, threshold, limit.firing ?? false);
   const baseline = Math.min(usual ?? 0, threshold);
   return {
     failure,

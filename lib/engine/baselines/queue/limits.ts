@@ -64,7 +64,7 @@ function slowdownBounds({ activeConsumers }: Observation, baselines: QueueBaseli
   const pace = usualPace(baselines) ?? 0;
   const perSecond = (activeConsumers ?? 0) * pace;
   const isMature = maturityOf(baselines) === 1;
-  const longestJob = baselineOf(baselines, "job").weight < RECURRENCES ? DEPLOY_SECONDS : usual;
+  const longestJob = baselineOf(baselines, "job").weight < RECURRENCES ? Math.max(DEPLOY_SECONDS, usual) : usual;
   const floor = Math.max(
     isMature ? LEAST_EVIDENCE : Math.max(TIMES_USUAL * LEAST_EVIDENCE, MARGIN * perSecond * longestJob),
     2 * (excuse?.value ?? 0) * (isMature && excuse?.because !== "common" ? pace : perSecond),

@@ -20,7 +20,7 @@ export interface Retries {
 }
 
 /**
- * Retries need two signs. Arrivals have risen, by no more than the consumers finish. And the consumers publish more for each
+ * Retries need two signs. Arrivals have risen, by no more than the consumers finish or publish. And the consumers publish more for each
  * message than they usually do, which a stage in a pipeline does not when its traffic rises. Null until both can be measured.
  */
 export function retriesOf({ activity, baselines }: QueueFacts, firing: boolean): Retries | null {
@@ -28,7 +28,7 @@ export function retriesOf({ activity, baselines }: QueueFacts, firing: boolean):
   const [atMost, learned, usual] = [republishedAtMost(republishing), baselines.byRule[RETRY_RULE], usualArrivalsPerSecond(baselines)];
   const usualAtMost = learned ? meanOf(learned) : null;
   if (!republishing || atMost === null || usualAtMost === null || usual === null) return null;
-  const { seconds, done, published, delayed, unacked } = republishing.recent;
+  const { seconds, done, published, delayed, ownPublished, unacked } = republishing.recent;
   const extra = Math.max(0, published + delayed - usual * seconds);
   const share = Math.min(extra / done, atMost);
   const isFromConsumers = atMost - usualAtMost >= RAISED_RETRIES / (firing ? 2 : 1);
@@ -38,6 +38,6 @@ export function retriesOf({ activity, baselines }: QueueFacts, firing: boolean):
   const isRetried = holdsScheduledWork
     ? fitsCelery && (isFromConsumers || (usualAtMost > 1 - RAISED_RETRIES && matchesFinishes))
     : isFromConsumers;
-  const counted = isRetried && extra <= MARGIN * done ? share : 0;
+  const counted = isRetried && extra <= MARGIN * Math.max(done, ownPublished) ? share : 0;
   return { share: counted, perSecond: (counted * done) / seconds, usualArrivalsPerSecond: usual, isFromConsumers };
 }

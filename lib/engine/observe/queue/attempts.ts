@@ -1,6 +1,7 @@
 /** Moves on, by one poll, all that shows work being held back or done again. */
 import type { Consumer } from "@/lib/rabbitmq/snapshot";
 import { hasConsumerTimeout } from "@/lib/signals/broker-version";
+import { isRetryName } from "@/lib/signals/queue-names";
 import { type Republishing, addReading } from "@/lib/signals/republishing";
 import { trackUnackedFloor } from "@/lib/signals/unacked-floor";
 import type { Sample } from "@/lib/signals/window";
@@ -19,6 +20,8 @@ interface Poll {
   brokerVersion: string | null;
 }
 
+const publishedTo = (queues: QueueState[]): number => queues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
+
 function trackRepublishing(state: QueueState, { activity, sample, seconds, consumers }: Poll, lookups: Lookups): Republishing | undefined {
   const before = activity.republishing;
   const { channels, channelsAt } = lookups.clients.from;
@@ -26,8 +29,10 @@ function trackRepublishing(state: QueueState, { activity, sample, seconds, consu
   if (before) before.unreadSeconds += seconds;
   if (!consumers || !channels || before?.readAt === channelsAt) return before;
   const delayQueues = routesOf(lookups, state).deadLettersFrom.filter(isDelay);
-  const delayed = delayQueues.reduce((sum, { queue }) => sum + (queue.counters.publish ?? 0), 0);
-  const { ownPublished, bytesFromClient, bytesToClient } = ownPublishes(consumers, channels, lookups.clients);
+  const delayed = publishedTo(delayQueues);
+  const { ownPublished: onOwnChannels, bytesFromClient, bytesToClient } = ownPublishes(consumers, channels, lookups.clients);
+  // What goes to a queue that is named for retries comes from the consumers, on whichever connection.
+  const ownPublished = onOwnChannels + publishedTo(delayQueues.filter(({ queue }) => isRetryName(queue.name)));
   const { published, acked, autoAcked, unacked } = sample;
   const totals = { done: acked + autoAcked, published, delayed, ownPublished, bytesFromClient, bytesToClient, unacked };
   // The queue's own totals leave out a break in its window, and the others do not.

@@ -41,6 +41,7 @@ function attemptOf(activity: Activity, sample: Sample, { consumers, clients, tim
     timeoutSeconds,
     heartbeatSeconds: clients.connections.get(connection ?? "")?.heartbeatSeconds ?? before?.heartbeatSeconds ?? null,
     redelivered: before?.redelivered ?? sample.redelivered,
+    consumers: before?.consumers ?? consumers.length,
   };
 }
 

@@ -17,10 +17,10 @@ function lose(activity: Activity, messages: number, reason: Reason, overSeconds:
 }
 
 export function sendDeadLetters(activity: Activity, { messages, reason, overSeconds, doubt }: Departure, { deadLettersTo }: Routes): void {
-  if (deadLettersTo.length === 0) return lose(activity, messages, reason, overSeconds);
   const { deadLetters } = activity;
-  deadLetters.inTransit += messages;
   deadLetters.reason = reason;
+  if (deadLettersTo.length === 0) return lose(activity, messages, reason, overSeconds);
+  deadLetters.inTransit += messages;
   deadLetters.overSeconds = Math.min(overSeconds, Number.MAX_SAFE_INTEGER);
   deadLetters.tolerance = Math.max(deadLetters.tolerance, doubt);
   if (overSeconds === Infinity) deadLetters.undatedAt = newestOf(activity)?.at ?? null;

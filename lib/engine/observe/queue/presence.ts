@@ -18,10 +18,12 @@ function wholeWaitSeconds({ after, waitedSeconds }: Absence, inherited: number, 
 export function trackConsumers(queue: Queue, activity: Activity, { ready }: Sample, step: Flow): Absence | null {
   const { presence, window } = activity;
   if (queue.consumers === null) return null;
-  if (step.polls > 0) activity.getsSeen++;
+  // Someone who looks at what waits, as from the management UI, gets messages too, but finishes none.
+  const isWorking = step.polls > 0 && (step.done > 0 || ready === 0 || isOnlyPolled(queue));
+  if (isWorking) activity.getsSeen++;
   else if (queue.consumers > 0 && step.taken > 0) activity.getsSeen = 0;
 
-  const attended = queue.consumers > 0 || step.polls > 0;
+  const attended = queue.consumers > 0 || isWorking || (step.polls > 0 && !activity.hadConsumers);
   const lately = attended || presence.absence ? step : (recentFlow(window.samples, DEPLOY_SECONDS / 2) ?? step);
   // Depth trails, so what the last moments' work would have cleared is no backlog.
   const hasBacklog = ready > Math.max(SMALLEST_BACKLOG, attended ? 0 : lately.done);
@@ -31,6 +33,8 @@ export function trackConsumers(queue: Queue, activity: Activity, { ready }: Samp
     workWaits: ready > 0,
     hasBacklog,
     arrived: step.arrived,
+    delivered: step.polls === 0 && step.taken + step.requeued > 0,
+    finished: step.done > 0,
     silentSeconds: activity.silentSeconds,
   };
   const ended = trackPresence(presence, reading, step.seconds);

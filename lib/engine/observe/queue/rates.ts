@@ -36,7 +36,8 @@ export function ratesOf(observation: Observation, flow: Flow | null = observatio
   const passesUnseen = routes.deadLettersFrom.length > 0 && activity.accounts.limit?.secondsAgo === 0 && sample.ready > 0;
   const netPerSecond = (flow.gained + flow.purged) / flow.seconds;
   // Depth wavers by chance, and at its limit it wavers however far behind the consumers are.
-  const isShrinking = -netPerSecond * flow.seconds > Math.sqrt(flow.arrived) && flow.refused === 0 && (depthOnly || flow.departed > 0);
+  const isShedding = flow.refused > 0 || (flow.dropped > 0 && flow.departed - flow.dropped <= flow.arrived);
+  const isShrinking = -netPerSecond * flow.seconds > Math.sqrt(flow.arrived) && !isShedding && (depthOnly || flow.departed > 0);
   const full = fullness(queue);
   return {
     flow,

@@ -11,9 +11,11 @@ export interface Routes {
   /** Queues that its consumers republish failures to; and, on such a queue, the one that it serves. */
   errorQueues: QueueState[];
   errorSource: QueueState | null;
+  /** The exchanges whose unroutable messages it takes, by way of their alternate exchange. */
+  alternateFor: string[];
 }
 
-const noRoutes = (): Routes => ({ deadLettersTo: [], deadLettersFrom: [], errorQueues: [], errorSource: null });
+const noRoutes = (): Routes => ({ deadLettersTo: [], deadLettersFrom: [], errorQueues: [], errorSource: null, alternateFor: [] });
 
 export const NO_ROUTES: Readonly<Routes> = noRoutes();
 
@@ -50,5 +52,12 @@ export function findRoutes(states: QueueStates, configuredSource: (state: QueueS
       routesOf(source).errorQueues.push(state);
     }
   }
+  const withAlternate = topology.exchanges.filter(({ alternateExchange }) => alternateExchange !== null);
+  for (const { vhost, name, alternateExchange } of withAlternate)
+    for (const binding of topology.bindings) {
+      const isBehind = binding.source === alternateExchange && binding.vhost === vhost && binding.destinationKind === "queue";
+      const target = isBehind && states.queues[queueKey({ vhost, name: binding.destination })];
+      if (target) routesOf(target).alternateFor.push(name);
+    }
   return routes;
 }

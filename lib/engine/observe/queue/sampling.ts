@@ -62,6 +62,7 @@ export function sampleQueue(state: QueueState, at: number, brokenAt: number, sta
   const previous = window.samples[window.samples.length - 2];
 
   if (queue.consumers && !isOnlyPolled(queue)) activity.hadConsumers = true;
+  if (consumers?.[0]) activity.lastConsumer = consumers[0];
   if (consumers) activity.hasUncountedConsumer = consumers.some(({ channel }) => channel === null);
   if (queue.readyBytes && queue.ready) activity.messageBytes = queue.readyBytes / queue.ready;
   const staleSeconds = staleSecondsOf(states.statisticsInterval);

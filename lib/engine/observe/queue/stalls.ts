@@ -2,6 +2,7 @@
 import type { Channel, Consumer } from "@/lib/rabbitmq/snapshot";
 import { newAckStall, trackAckStall } from "@/lib/signals/ack-stall";
 import { waitOfLastTaken } from "@/lib/signals/oldest-age";
+import { SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import type { Sample } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import type { Activity, ChannelStall } from "./state";
@@ -68,6 +69,8 @@ function trackChannels(
     stall.unreadSeconds = 0;
     stall.globalPrefetch = channel.globalPrefetch;
     stall.ackPerSecond = Math.max(0, progress.acked - stall.acked) / unreadSeconds;
+    stall.recentAcks = (stall.recentAcks ?? 0) * Math.exp(-unreadSeconds / SUSTAINED_SECONDS) + stall.ackPerSecond * unreadSeconds;
+    if (progress.acked !== stall.acked) stall.deliveredAtAck = progress.delivered;
     const stalledSeconds = trackAckStall(stall, progress, unreadSeconds, waitedSeconds);
     if (stalledSeconds === null || sharedChannels.has(channel.name)) continue;
     ended.count++;
@@ -77,10 +80,11 @@ function trackChannels(
   activity.channelStalls = stalls;
 }
 
-const firstReading = ({ name, globalPrefetch }: Channel, readAt: number) => ({
+const firstReading = ({ name, globalPrefetch, deliver }: Channel, readAt: number) => ({
   channel: name,
   readAt,
   unreadSeconds: 0,
   ackPerSecond: null,
   globalPrefetch,
+  deliveredAtAck: deliver ?? 0,
 });

@@ -112,6 +112,7 @@ export interface Activity {
   holdsScheduledWork: boolean;
   messageBytes: number | null;
   /** Each of these is missing while there is nothing of the kind. */
+  lastConsumer?: Consumer;
   republishing?: Republishing;
   unackedFloor?: UnackedFloor;
   attempt?: Attempt;
@@ -148,6 +149,10 @@ export interface ChannelStall extends AckStall {
   unreadSeconds: number;
   ackPerSecond: number | null;
   globalPrefetch: number | null;
+  /** Its total of deliveries when it last acked. */
+  deliveredAtAck?: number;
+  /** Its acks, of which older ones fade. One reading alone may be a round of statistics that was missed. */
+  recentAcks?: number;
 }
 
 export function newActivity(ready: number, unacked: number, hasConsumers: boolean, inheritedAt: number | null): Activity {

@@ -1,10 +1,12 @@
 import { type Values, setting } from "@/lib/config/setting";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { FAILURE_CEILING, FAILURE_FLOOR, failuresOf } from "@/lib/engine/baselines/queue/failures";
+import { limitReached } from "@/lib/engine/observe/queue/limits";
 import { isDepthOnly, takesFailures } from "@/lib/engine/observe/queue/role";
 import { shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { type Drop, dropCause } from "@/lib/engine/rules/drop-cause";
 import { type FailureMeasure, measureFailures, restOfFor, whyNotRaised } from "@/lib/engine/rules/failure-measure";
+import { withFailingConsumer } from "@/lib/engine/rules/odd-consumer";
 import { type QueueVerdict, type RuleInput, defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { TIMES_USUAL, meanOf } from "@/lib/signals/baseline";
@@ -67,7 +69,14 @@ function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
   return measureFailures(shares[0] ?? null, "warning", values.critical);
 }
 
-function judgeSource({ routes }: QueueFacts, { failures, raised }: Measured, { values }: Input): QueueVerdict {
+/** A target at its length limit keeps only some of what it is sent. */
+function fullTargetWords({ routes }: QueueFacts): string {
+  const full = routes.deadLettersTo.filter(({ queue }) => limitReached(queue, -Infinity)?.hard).map(({ queue }) => queue.name);
+  return full.length > 0 ? ` There is no room left in ${list(full)}, so not all dead letters are kept there.` : "";
+}
+
+function judgeSource(facts: QueueFacts, { failures, raised }: Measured, { values }: Input): QueueVerdict {
+  const { routes } = facts;
   if (!failures) return clear("no dead-letter route");
   if (!raised) return clear(failures.raised ? "what left is not known to be dead-lettered" : whyNotRaised(failures, "nothing is failing"));
   const { drop } = raised;
@@ -75,11 +84,11 @@ function judgeSource({ routes }: QueueFacts, { failures, raised }: Measured, { v
   const describe = () => {
     const targets = list((failure === "errored" ? routes.errorQueues : routes.deadLettersTo).map(({ queue }) => queue.name));
     const how = failure === "errored" ? "fail and are moved to" : drop ? "are dead-lettered to" : "are rejected into";
-    const why = `${percent(share)} of its messages (${rate(perSecond)}) ${how} ${targets}, ${usualShare(failures)}.`;
+    const why = `${percent(share)} of its messages (${rate(perSecond)}) ${how} ${targets}, ${usualShare(failures)}.${fullTargetWords(facts)}`;
     const nextStep = `Read the consumers' logs and the newest messages in ${targets}, and check what was last deployed.`;
     return {
       what: drop ? "is dead-lettering waiting messages" : "is failing messages",
-      cause: drop ? { ...drop.cause, why: `${why} ${drop.cause.why}.` } : { id: "rejects-rose", why, nextStep },
+      cause: drop ? { ...drop.cause, why: `${why} ${drop.cause.why}.` } : withFailingConsumer(facts, { id: "rejects-rose", why, nextStep }),
       figures: [shareFigure("Dead letters", failures)],
     };
   };

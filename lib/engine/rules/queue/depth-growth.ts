@@ -6,6 +6,7 @@ import { hasSlowed, lacksConsumers } from "@/lib/engine/baselines/queue/pace";
 import { fullness } from "@/lib/engine/observe/queue/limits";
 import { ratesOf } from "@/lib/engine/observe/queue/rates";
 import { NEAR_SECONDS, secondsToDeadline, secondsToHarm } from "@/lib/engine/rules/deadline";
+import { slowConsumerCause } from "@/lib/engine/rules/odd-consumer";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { SHORTEST_DRAIN_INTERVAL_SECONDS, SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
@@ -26,6 +27,10 @@ function hasReachedLimit(facts: QueueFacts): boolean {
   const ttlSeconds = queue.settings.ttlSeconds ?? Infinity;
   return isFull || age.seconds >= ttlSeconds || activity.rise.seconds >= 2 * ttlSeconds;
 }
+
+/** The other consumers overtake it, so neither their joint pace nor the order of arrival shows how late it is. */
+const waitsBehindOne = (facts: QueueFacts): boolean =>
+  (facts.baselines.backlog?.seconds ?? 0) >= LATE_SECONDS && !facts.activity.holdsScheduledWork && slowConsumerCause(facts) !== null;
 
 /** Why sustained growth is no news. Null if it is. */
 function whyUsual(facts: QueueFacts, deadlineSeconds: number | null): string | null {
@@ -78,7 +83,7 @@ export const depthGrowth = defineQueueRule({
     const { backlog } = facts.baselines;
     const isConfigured = warning !== null || drain_interval !== null;
     const isCritical = value >= (critical ?? Infinity);
-    const slowed = !isConfigured && facts.role !== "temporary" && hasSlowed(facts) && !isShedding(facts);
+    const slowed = !isConfigured && facts.role !== "temporary" && (hasSlowed(facts) || waitsBehindOne(facts)) && !isShedding(facts);
     const whyNot =
       whyNotGrowing(facts, intervalSeconds) ??
       (value < (warning ?? 0) ? "the gain is under the limit" : isConfigured || isCritical ? null : whyUsual(facts, deadlineSeconds));

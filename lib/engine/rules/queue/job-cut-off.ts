@@ -50,7 +50,7 @@ export function cutOffCause(cutOff: CutOff, { queue, brokerVersion }: QueueFacts
   const resume = isCancelled
     ? "Restart the worker: the broker cancelled its consumer, and it has not subscribed again. "
     : "Start the worker, which exits when this happens. ";
-  const start = (isCancelled || attempt.isScheduled) && queue.consumers === 0 ? resume : "";
+  const start = (isCancelled || attempt.isScheduled) && (queue.consumers ?? Infinity) < (attempt.consumers ?? 1) ? resume : "";
   return {
     id: times > 1 ? "job-keeps-restarting" : by === "timeout" ? "consumer-timeout" : "missed-heartbeats",
     why:

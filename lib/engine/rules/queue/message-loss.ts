@@ -6,6 +6,7 @@ import { shareFigure, usualShare } from "@/lib/engine/rules/description";
 import { type Drop, dropCause, lengthLimitCause } from "@/lib/engine/rules/drop-cause";
 import { measureFailures, restOfFor, whyNotRaised } from "@/lib/engine/rules/failure-measure";
 import { keepDeadLetters } from "@/lib/engine/rules/limit-advice";
+import { withFailingConsumer } from "@/lib/engine/rules/odd-consumer";
 import { type QueueVerdict, defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
 import type { Failure, FailureShare } from "@/lib/signals/failure-share";
@@ -18,11 +19,12 @@ function waysToLose({ queue, routes, activity }: QueueFacts): [Failure, floor: n
   const refusals: [Failure, number][] = queue.settings.overflow === "reject-publish" ? [["refused", DROP_FLOOR]] : [];
   // Nobody chose to lose dead letters that have a route, or messages that a consumer asked to have again.
   if (routes.deadLettersTo.length > 0) return [...refusals, ["lost", LOOP_FLOOR]];
-  return [
-    ...refusals,
-    ["dropped", DROP_FLOOR],
-    activity.accounts.rejectedBy === "deliveryLimit" ? ["lost", LOOP_FLOOR] : ["rejected", FAILURE_FLOOR],
-  ];
+  const atLimit = activity.accounts.rejectedBy === "deliveryLimit";
+  const ways: [Failure, number][] = [...refusals, ["dropped", DROP_FLOOR]];
+  if (!atLimit) ways.push(["rejected", FAILURE_FLOOR]);
+  // A share of failures that was usual while they were kept is no longer so once their route has gone.
+  if (atLimit || queue.settings.deadLetterExchange !== null) ways.push(["lost", LOOP_FLOOR]);
+  return ways;
 }
 
 const targetsOf = ({ routes }: QueueFacts): string | null => list(routes.deadLettersTo.map(({ queue }) => queue.name)) || null;
@@ -35,6 +37,9 @@ function whyNotKept(facts: QueueFacts): string {
 
 function breachByDrops(facts: QueueFacts, drops: FailureShare, { cause, forSeconds }: Drop): QueueVerdict {
   const refused = drops.failure === "refused";
+  // A delay queue's messages are meant to expire, and it has no consumers to hurry.
+  const isDelay = facts.role === "delay";
+  const prevent = isDelay && cause.id === "ttl-expiry" ? "" : cause.nextStep;
   return breach(
     "critical",
     () => ({
@@ -42,7 +47,8 @@ function breachByDrops(facts: QueueFacts, drops: FailureShare, { cause, forSecon
       cause: {
         ...cause,
         why: `${cause.why}: ${rate(drops.perSecond)}, ${percent(drops.share)} of its messages. ${refused ? "Only publishers that use confirms are told" : whyNotKept(facts)}.`,
-        nextStep: refused ? cause.nextStep : `${keepDeadLetters(facts.queue, targetsOf(facts))} ${cause.nextStep}`,
+        nextStep: refused ? cause.nextStep : `${keepDeadLetters(facts.queue, targetsOf(facts))} ${prevent}`.trim(),
+        needsCapacity: !isDelay,
       },
       figures: [shareFigure(refused ? "Refused" : "Lost", drops)],
     }),
@@ -75,20 +81,20 @@ function breachByRejects(facts: QueueFacts, rejects: FailureShare): QueueVerdict
     "critical",
     () => ({
       what: "is losing messages",
-      cause: {
+      cause: withFailingConsumer(facts, {
         id: atLimit ? "delivery-limit" : targetsOf(facts) ? "dead-letters-lost" : "rejects-rose",
         why: `${share} ${how}, ${usualShare(rejects)}. ${whyNotKept(facts)}.`,
         nextStep: `${keepDeadLetters(queue, targetsOf(facts))} Then read the consumers' logs for the failure.`,
-      },
+      }),
       figures: [shareFigure("Lost", rejects)],
     }),
     { forSeconds: restOfFor(rejects) },
   );
 }
 
-function wereRejected({ routes, activity: { deadLetters } }: QueueFacts, failure: Failure): boolean {
+function wereRejected({ activity: { deadLetters } }: QueueFacts, failure: Failure): boolean {
   if (failure !== "lost") return failure === "rejected";
-  return routes.deadLettersTo.length === 0 || deadLetters.reason === "rejected" || deadLetters.reason === "deliveryLimit";
+  return deadLetters.reason === "rejected" || deadLetters.reason === "deliveryLimit";
 }
 
 export const messageLoss = defineQueueRule({
@@ -104,8 +110,10 @@ export const messageLoss = defineQueueRule({
   },
   /** The way that is raised, or else the largest. */
   measure(facts, { values: { baseline, critical: threshold }, firing }) {
+    // A batch that left for no known reason may have been purged between two polls.
+    const isExplained = (failure: Failure): boolean => wereRejected(facts, failure) || facts.activity.accounts.droppedBy !== "unexplained";
     const shares = waysToLose(facts).flatMap(
-      ([failure, floor]) => failuresOf(facts, failure, { floor, baseline, threshold, firing }) ?? [],
+      ([failure, floor]) => failuresOf(facts, failure, { floor, baseline, threshold, firing, isHarmful: isExplained(failure) }) ?? [],
     );
     const [worst = null] = shares.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
     return measureFailures(worst, "critical");

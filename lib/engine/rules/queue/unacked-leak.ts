@@ -1,7 +1,9 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
+import { usualArrivalsPerSecond } from "@/lib/engine/baselines/queue/usual";
 import { clientName } from "@/lib/engine/observe/queue/clients";
 import { fullestConsumer } from "@/lib/engine/observe/queue/cut-offs";
+import { slowConsumerCause } from "@/lib/engine/rules/odd-consumer";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations, pending } from "@/lib/engine/rules/verdict";
 import { TIMES_USUAL } from "@/lib/signals/baseline";
@@ -12,6 +14,9 @@ import { indexBefore } from "@/lib/signals/window";
 import { count, duration, percent } from "@/lib/text/quantities";
 import { timeoutWords } from "./consumer-timeout";
 
+export const LEAK_ADVICE =
+  "Find the path through the handler that neither acks nor rejects, such as an exception or an early return. A restart gives the messages back, but the leak goes on.";
+
 interface Leak {
   messages: number;
   seconds: number;
@@ -21,13 +26,15 @@ interface Leak {
  * A leak lifts the floor under unacked for far longer than any job takes. Consumers that are slightly too slow lift it too,
  * but their acks keep a pace of their own, and their unacked falls whenever arrivals happen to be few.
  */
-function leakOf({ activity, sample, limits }: QueueFacts, firing: boolean): Leak | null {
+function leakOf({ activity, baselines, flow, sample, limits }: QueueFacts, firing: boolean): Leak | null {
   const { unackedFloor: floor, neverAcked, holdsScheduledWork, window } = activity;
   // Celery holds countdown tasks unacked on purpose.
   if (holdsScheduledWork) return null;
   const risen = floor ? floor.messages - floor.fromMessages : 0;
   if (firing) return neverAcked ?? (floor && risen >= FEWEST_NEVER_ACKED ? floor : null);
   if (!floor || risen < FEWEST_NEVER_ACKED || floor.seconds < Math.max(LATE_SECONDS, 2 * limits.drainInterval)) return null;
+  // A spike that is just more than the consumers can do looks the same.
+  if (flow && flow.arrived > TIMES_USUAL * (usualArrivalsPerSecond(baselines) ?? Infinity) * flow.seconds) return null;
   const isSteady = floor.fell * TIMES_USUAL <= risen && risen * TIMES_USUAL < sample.acked - floor.fromAcked;
   return isSteady && acksFollowDeliveries(window.samples, indexBefore(window.samples, floor.seconds)) ? (neverAcked ?? floor) : null;
 }
@@ -55,6 +62,7 @@ export const unackedLeak = defineQueueRule({
   },
   judge(facts, { leak }) {
     const { neverAcked, holdsScheduledWork, readySeconds } = facts.activity;
+    if ((leak || neverAcked) && slowConsumerCause(facts)) return clear("unacked is rising behind one slow consumer");
     // A mere suspicion holds up the alert on growth, so it lasts only until work waits.
     const isSuspected = neverAcked && !holdsScheduledWork && readySeconds === 0;
     const isTooSoon = isSuspected && neverAcked.seconds < LATE_SECONDS + SHORTEST_DRAIN_INTERVAL_SECONDS;
@@ -70,8 +78,7 @@ export const unackedLeak = defineQueueRule({
         cause: {
           id: "never-acked",
           why: `${share} are never acked: ${count(leak.messages)} in ${duration(Math.round(leak.seconds))}${where}.`,
-          nextStep:
-            "Find the path through the handler that neither acks nor rejects, such as an exception or an early return. A restart gives the messages back, but the leak goes on.",
+          nextStep: LEAK_ADVICE,
         },
         figures: [{ label: "Never acked", value: count(leak.messages) }],
         timeLeft: timeLeft(facts, leak),

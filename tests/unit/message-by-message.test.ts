@@ -1,0 +1,82 @@
+/** Cases that turn on single messages, played on the month's model of a queue. */
+import { describe, expect, test } from "vitest";
+import { newState } from "@/lib/engine/state";
+import { step } from "@/lib/engine/step";
+import { quantile } from "@/tests/bench/quantile";
+import { QueueModel } from "@/tests/month/model";
+import { statisticsOf } from "@/tests/month/statistics";
+import { policyOf } from "@/tests/support/config";
+import { seededRandom } from "@/tests/support/traffic/random";
+
+const SEEDS = Array.from({ length: 30 }, (_, index) => index + 1);
+const inputs = { policy: policyOf(), silences: [], acknowledgements: [] };
+const ORDERS = { name: "orders", prefetch: 20, rates: [5], intervalSeconds: 86_400, jobs: [0.1, 0.3, 0.5, 1.1] };
+
+/** Gives the leading alert at each poll at which there is one. `script` runs before each poll. */
+function play(seed: number, seconds: number, changes: object, script: (model: QueueModel) => unknown = () => {}) {
+  const plan = { ...ORDERS, consumers: 4, ...changes };
+  const model = new QueueModel(plan, seededRandom(seed));
+  const [statistics, state] = [statisticsOf(model, plan, Date.UTC(2027, 0, 4)), newState("default")];
+  model.setConsumers(plan.consumers);
+  const alerts = [];
+  while (model.now < seconds) {
+    script(model);
+    const snapshot = statistics.poll();
+    const [incident] = step(state, snapshot, inputs, snapshot.at).incidents;
+    if (incident) alerts.push({ at: model.now, ...structuredClone(incident.alerts[0]) });
+  }
+  return alerts;
+}
+
+const rejecting = (share: number, from: number, to: number) => (model: QueueModel) =>
+  (model.rejectShare = model.now >= from && model.now < to ? share : 0);
+
+describe("rejects", () => {
+  test("that reach no queue alert as soon as they are proven", () => {
+    const times = SEEDS.map((seed) => play(seed, 450, {}, rejecting(0.5, 300, Infinity))[0].at - 300);
+    expect(quantile(times, 0.5)).toBeLessThanOrEqual(30);
+    expect(Math.max(...times)).toBeLessThanOrEqual(45);
+  });
+
+  test("of one small batch raise nothing", () => {
+    expect(SEEDS.flatMap((seed) => play(seed, 450, {}, rejecting(1, 300, 305)))).toEqual([]);
+  });
+
+  test("of the usual share raise nothing, though a burst has hundreds proven after it is over", () => {
+    const rates = [...Array(30).fill(2), 800, ...Array(30).fill(2)];
+    const burst = { rates, intervalSeconds: 10, jobs: [0.008], prefetch: 200 };
+    expect(SEEDS.flatMap((seed) => play(seed, 600, burst, rejecting(0.03, 0, Infinity)))).toEqual([]);
+  });
+
+  test("of everything on a new and quiet queue are seldom learned before they alert", () => {
+    const quiet = { rates: [0.1], rejectShare: 0.01 };
+    expect(SEEDS.filter((seed) => play(seed, 500, quiet, rejecting(1, 150, Infinity)).length === 0).length).toBeLessThan(3);
+  });
+});
+
+describe("long jobs", () => {
+  /** Holds the first consumers up for `seconds`, each `everySeconds`. */
+  const pausing = (consumers: number, seconds: number, everySeconds: number, from: number) => (model: QueueModel) =>
+    model.workers.slice(0, consumers).forEach((worker) => {
+      if (model.now >= from && (model.now - from) % everySeconds < seconds) model.hang(worker);
+      else model.resume(worker);
+    });
+
+  test("that one consumer has now and then are learned within hours, and nobody is told to restart it meanwhile", () => {
+    for (const seed of SEEDS.slice(0, 5)) {
+      const alerts = play(seed, 6 * 3600, { prefetch: 1, rates: [2], jobs: [0.1] }, pausing(1, 45, 300, 300));
+      expect(alerts.filter(({ at }) => at > 4 * 3600)).toEqual([]);
+      expect(alerts[0].diagnosis.nextStep).toMatch(/whether this is a long job/);
+    }
+  });
+
+  test("that all consumers have at once are critical only when they outlast the longest", () => {
+    const tailed = { consumers: 3, rates: [0.8], jobs: [...Array(199).fill(0.6), 60] };
+    const from = 90_000;
+    for (const seed of SEEDS.slice(0, 3)) {
+      const alerts = play(seed, from + 120, { ...tailed, intervalSeconds: 2 * from }, pausing(3, 120, from, from));
+      const during = alerts.filter(({ at }) => at > from);
+      expect([during[0].severity, during.at(-1).severity]).toEqual(["warning", "critical"]);
+    }
+  });
+});
