@@ -5,8 +5,7 @@ import { startBroker } from "@/tests/support/broker";
 import type { Totals } from "@/tests/support/traffic/ledger";
 import type { TrafficQueue } from "@/tests/support/traffic/queue";
 import { startTraffic } from "@/tests/support/traffic/traffic";
-import { SCENARIOS } from "./scenarios";
-import { END, FREEZE, type Stage, THAW } from "./stage";
+import type { Scenario, Stage } from "./stage";
 
 /** The scenarios as the poller saw them, and as they really were at each poll. */
 export interface FlowRecording {
@@ -19,11 +18,18 @@ export interface FlowRecording {
 const WARM_UP_SECONDS = 15;
 const POLL_SECONDS = 5;
 
-/** Plays every scenario on a throwaway broker, which takes 11 minutes. */
-export async function recordFlows(statisticsSeconds: number): Promise<FlowRecording> {
-  const broker = await startBroker({ plugins: ["rabbitmq_mqtt"], config: { collect_statistics_interval: statisticsSeconds * 1000 } });
+interface Options {
+  seconds: number;
+  statisticsSeconds?: number;
+  usesPlugin?: boolean;
+}
+
+/** Plays the scenarios together on a throwaway broker. */
+export async function recordFlows(scenarios: Scenario[], { seconds, statisticsSeconds = 5, usesPlugin }: Options): Promise<FlowRecording> {
+  const plugins = ["rabbitmq_mqtt", ...(usesPlugin ? ["rabbitmq_prometheus"] : [])];
+  const broker = await startBroker({ plugins, config: { collect_statistics_interval: statisticsSeconds * 1000 } });
   const traffic = await startTraffic(broker.amqpUrl);
-  const poller = createPoller({ name: "flows", urls: [broker.managementUrl], metricsUrls: [] });
+  const poller = createPoller({ name: "flows", urls: [broker.managementUrl], metricsUrls: usesPlugin ? [broker.metricsUrl] : [] });
   const startedAt = Date.now() + WARM_UP_SECONDS * 1000;
   const recording: FlowRecording = { brokerVersion: traffic.brokerVersion, startedAt, ticks: [], notes: {} };
   const queues: TrafficQueue[] = [];
@@ -39,11 +45,11 @@ export async function recordFlows(statisticsSeconds: number): Promise<FlowRecord
       queues.push(queue);
       return queue;
     },
-    async channel() {
-      const connection = await connect(broker.amqpUrl, { noDelay: true });
-      // The broker is stopped under its clients at the end.
+    async channel(name) {
+      const connection = await connect(broker.amqpUrl, { noDelay: true, clientProperties: name ? { connection_name: name } : {} });
+      // The broker is stopped under its clients at the end, and some scenarios have it close a channel.
       connection.on("error", () => {});
-      return connection.createChannel();
+      return (await connection.createChannel()).on("error", () => {});
     },
     every(seconds, act) {
       const timer = setInterval(act, seconds * 1000);
@@ -52,7 +58,7 @@ export async function recordFlows(statisticsSeconds: number): Promise<FlowRecord
   };
 
   async function watch() {
-    for (let second = 0; second <= END; second += POLL_SECONDS) {
+    for (let second = 0; second <= seconds; second += POLL_SECONDS) {
       await stage.at(second);
       const snapshot = await poller.poll();
       const truth = queues.map(({ name, truth }) => [name, { oldestSeconds: truth.oldestAgeSeconds, ...truth.totals }]);
@@ -60,14 +66,8 @@ export async function recordFlows(statisticsSeconds: number): Promise<FlowRecord
     }
   }
 
-  async function freeze() {
-    await stage.at(FREEZE);
-    broker.nodes[0]!.pause();
-    await stage.at(THAW).finally(broker.nodes[0]!.resume);
-  }
-
   try {
-    await Promise.all([watch(), freeze(), ...SCENARIOS.map((play) => play(stage))]);
+    await Promise.all([watch(), ...scenarios.map((play) => play(stage))]);
     return recording;
   } finally {
     for (const end of endings) await end();

@@ -27,6 +27,8 @@ export function replayFlows({ ticks, startedAt }: FlowRecording): Map<string, Mo
     for (const { name } of tick.gone) views.set(name, undefined);
     const incidents = new Set([...tick.incidents, ...tick.events.map(({ incident }) => incident)]);
     const all = structuredClone([...incidents].flatMap(({ alerts }) => alerts));
+    // A publisher or the cluster has alerts and no view.
+    for (const { subject } of all) if (!views.has(subject.name)) views.set(subject.name, undefined);
     for (const [name, view] of views) {
       const alerts = all.filter(({ subject }) => subject.name === name);
       moments.set(name, [

@@ -1,9 +1,8 @@
 /** Traffic whose figures are easy to get wrong. All of it plays at once, on one broker. */
 import { connectAsync } from "mqtt";
 import { seededRandom } from "@/tests/support/traffic/random";
-import { FAULT, type Stage, consume, send } from "./stage";
+import { FAULT, FREEZE, type Scenario, type Stage, THAW, consume, send } from "./stage";
 
-type Scenario = (stage: Stage) => Promise<unknown>;
 type Type = "classic" | "quorum";
 
 const onBothTypes = (play: (stage: Stage, type: Type) => Promise<unknown>): Scenario[] =>
@@ -213,4 +212,10 @@ const OTHERS: Scenario[] = [
   }),
 ];
 
-export const SCENARIOS: Scenario[] = [...ALL_ACKED, ...STOPPED, ...OUT_OF_ORDER, ...FAILING, ...OTHERS];
+async function freeze({ at, broker }: Stage) {
+  await at(FREEZE);
+  broker.nodes[0]!.pause();
+  await at(THAW).finally(broker.nodes[0]!.resume);
+}
+
+export const SCENARIOS: Scenario[] = [...ALL_ACKED, ...STOPPED, ...OUT_OF_ORDER, ...FAILING, ...OTHERS, freeze];

@@ -16,7 +16,7 @@ export interface Stage {
   /** Declares a queue whose truth is recorded. */
   queue(name: string, options?: QueueOptions): Promise<TrafficQueue>;
   /** A channel on a connection of its own, for what the traffic generator does not do. */
-  channel(): Promise<Channel>;
+  channel(connectionName?: string): Promise<Channel>;
   at(seconds: number): Promise<void>;
   /** Calls `act` this often until the run ends. */
   every(seconds: number, act: () => unknown): void;
@@ -24,6 +24,8 @@ export interface Stage {
   note(name: string, value: number): void;
   onEnd(close: () => unknown): void;
 }
+
+export type Scenario = (stage: Stage) => Promise<unknown>;
 
 export const send = (channel: Channel, queue: string, options?: Options.Publish) => channel.sendToQueue(queue, Buffer.from("{}"), options);
 
