@@ -7,7 +7,7 @@ import type { Change } from "./changes/change";
 import { noteChange, withChanges } from "./changes/log";
 import { bindingChanges, nodeChanges, purgeChange, settingsChanges } from "./changes/of-broker";
 import { type ClusterState, isUnsettled, observeCluster } from "./cluster/observe";
-import { followDefaultBindings } from "./cluster/routes";
+import { type Deleted, followDefaultBindings } from "./cluster/routes";
 import { type ObserveOptions, type QueueChanges, observeQueues } from "./queue/observe";
 import type { QueueState, QueueStates } from "./queue/state";
 import { observeServices } from "./services/observe";
@@ -34,9 +34,12 @@ interface Options extends Omit<ObserveOptions, "unsettled"> {
   unsettled: boolean | undefined;
 }
 
-/** A queue that is retired has first gone quiet. */
-const wasBeingFed = ({ queue, activity }: QueueState): boolean =>
-  Boolean(queue.counters.publish) && (activity?.silentSeconds ?? Infinity) < 2 * STATISTICS_LAG_SECONDS;
+/** A queue that is retired has first gone quiet. With the plugin one is listed for a while after its counts have ended. */
+function ifBeingFed({ queue: { vhost, name, counters }, activity }: QueueState): Deleted[] {
+  const sample = activity?.window.samples.at(-1);
+  const wasFed = counters.publish && activity && activity.silentSeconds < 2 * STATISTICS_LAG_SECONDS;
+  return wasFed && sample ? [{ vhost, name, lastSeenAt: sample.at }] : [];
+}
 
 export function observe(state: ObservedState, snapshot: Snapshot, options: Options): Observed {
   const { cluster, lookups, isWatched, serviceEntries: entries, now } = options;
@@ -46,8 +49,7 @@ export function observe(state: ObservedState, snapshot: Snapshot, options: Optio
   const bindings = states.topology?.bindings;
   const queues = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
 
-  const deleted = queues.gone.filter(wasBeingFed).map(({ queue: { vhost, name }, listedAt }) => ({ vhost, name, lastSeenAt: listedAt }));
-  followDefaultBindings(state.cluster.routes, deleted, (queue) => queueKey(queue) in states.queues, now);
+  followDefaultBindings(state.cluster.routes, queues.gone.flatMap(ifBeingFed), (queue) => queueKey(queue) in states.queues, now);
 
   const changes = observeServices(state.services, snapshot, queues, { cluster, clients: lookups.clients, states, entries, now });
   if (queues.edited.length > 0) changes.push(...settingsChanges(queues.edited, now));

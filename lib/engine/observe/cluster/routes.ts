@@ -101,17 +101,17 @@ function noteLost(routes: Routes, { exchanges, bindings }: Topology, at: number)
 export function followDefaultBindings(routes: Routes, deleted: Deleted[], exists: (queue: QueueId) => boolean, at: number): void {
   for (const binding of routes.lost)
     binding.restored ||= binding.source === "" && exists({ vhost: binding.vhost, name: binding.destination });
-  for (const { vhost, name, lastSeenAt } of deleted) {
-    const leadsThere = (binding: Binding): boolean => binding.vhost === vhost && binding.destination === name;
-    if (
-      routes.temporary[keyOf(vhost, name)] ||
-      routes.bindings.some(leadsThere) ||
-      routes.lost.some((lost) => leadsThere(lost) && !lost.restored)
-    )
-      continue;
-    const binding: Binding = { vhost, source: "", destination: name, destinationKind: "queue", routingKey: name };
-    routes.lost = [...routes.lost, { ...binding, lastSeenAt, missedAt: at, blamedAt: null, restored: false }].slice(-MOST_LOST);
-  }
+  if (deleted.length === 0) return;
+  // One that had a binding of its own is missed by that.
+  const others = [...routes.bindings, ...routes.lost.filter(({ restored }) => !restored)];
+  const bound = new Set(others.map(({ vhost, destination }) => keyOf(vhost, destination)));
+  const missed = deleted
+    .filter(({ vhost, name }) => !routes.temporary[keyOf(vhost, name)] && !bound.has(keyOf(vhost, name)))
+    .map(({ vhost, name, lastSeenAt }): LostBinding => {
+      const binding: Binding = { vhost, source: "", destination: name, destinationKind: "queue", routingKey: name };
+      return { ...binding, lastSeenAt, missedAt: at, blamedAt: null, restored: false };
+    });
+  routes.lost = [...routes.lost, ...missed].slice(-MOST_LOST);
 }
 
 /** The bindings that went last before a rise that began at `since`, in one vhost or (null) in any, and are still gone. */

@@ -1,6 +1,8 @@
 import type { Topology } from "@/lib/rabbitmq/snapshot";
 import { queueKey } from "@/lib/signals/queue-key";
 import { errorSourceName } from "@/lib/signals/queue-names";
+import { addTo } from "@/lib/text/grouping";
+import { keyOf } from "@/lib/text/keys";
 import type { QueueStates, QueueState } from "./state";
 import { deadLetterTargets } from "@/lib/signals/dead-letter-routing";
 
@@ -52,12 +54,13 @@ export function findRoutes(states: QueueStates, configuredSource: (state: QueueS
       routesOf(source).errorQueues.push(state);
     }
   }
-  const withAlternate = topology.exchanges.filter(({ alternateExchange }) => alternateExchange !== null);
-  for (const { vhost, name, alternateExchange } of withAlternate)
-    for (const binding of topology.bindings) {
-      const isBehind = binding.source === alternateExchange && binding.vhost === vhost && binding.destinationKind === "queue";
-      const target = isBehind && states.queues[queueKey({ vhost, name: binding.destination })];
-      if (target) routesOf(target).alternateFor.push(name);
-    }
+  const byAlternate = new Map<string, string[]>();
+  for (const { vhost, name, alternateExchange } of topology.exchanges)
+    if (alternateExchange !== null) addTo(byAlternate, keyOf(vhost, alternateExchange), name);
+  for (const { vhost, source, destination, destinationKind } of byAlternate.size > 0 ? topology.bindings : []) {
+    const exchanges = destinationKind === "queue" && byAlternate.get(keyOf(vhost, source));
+    const target = exchanges && states.queues[queueKey({ vhost, name: destination })];
+    if (target) routesOf(target).alternateFor = exchanges;
+  }
   return routes;
 }

@@ -134,14 +134,10 @@ export const stuckConsumer = defineQueueRule({
     const holders = stalled ? holding : stuck;
     // One poll of unrefreshed counters makes every channel look stalled, so only the stalls that have lasted count.
     const all = stall.seconds > 0 && (holders.length === 0 || holders.length >= (facts.activeConsumers ?? 0));
-    const longest = longestOf(holders, stall.seconds);
-    const seconds = all ? Math.max(stall.seconds, Math.min(longest, ...holders.map((holder) => holder.seconds))) : longest;
-    return breach(
-      all && hasWorkStopped(facts) ? "critical" : "warning",
-      () => describe(facts, all ? holding : holders, all, seconds, after),
-      {
-        alreadySo: !stall.seenFromStart && isAlreadySo(facts),
-      },
-    );
+    const shortest = holders.reduce((least, { seconds }) => Math.min(least, seconds), holders[0]?.seconds ?? 0);
+    const seconds = all ? Math.max(stall.seconds, shortest) : longestOf(holders, stall.seconds);
+    const severity = all && hasWorkStopped(facts) ? "critical" : "warning";
+    const alreadySo = !stall.seenFromStart && isAlreadySo(facts);
+    return breach(severity, () => describe(facts, all ? holding : holders, all, seconds, after), { alreadySo });
   },
 });
