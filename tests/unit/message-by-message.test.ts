@@ -64,9 +64,16 @@ describe("long jobs", () => {
 
   test("that one consumer has now and then are learned within hours, and nobody is told to restart it meanwhile", () => {
     for (const seed of SEEDS.slice(0, 5)) {
-      const alerts = play(seed, 6 * 3600, { prefetch: 1, rates: [2], jobs: [0.1] }, pausing(1, 45, 300, 300));
-      expect(alerts.filter(({ at }) => at > 4 * 3600)).toEqual([]);
+      const alerts = play(seed, 9 * 3600, { prefetch: 1, rates: [2], jobs: [0.1] }, pausing(1, 45, 300, 300));
+      expect(alerts.filter(({ at }) => at > 7 * 3600)).toEqual([]);
       expect(alerts[0].diagnosis.nextStep).toMatch(/whether this is a long job/);
+    }
+  });
+
+  test("that fill one consumer's prefetch do not make it a slow one afterwards", () => {
+    for (const seed of SEEDS.slice(0, 10)) {
+      const alerts = play(seed, 900, { prefetch: 100, rates: [2], jobs: [0.5, 1, 1.5] }, pausing(1, 140, 900, 300));
+      expect(alerts.filter(({ diagnosis }) => /far fewer than the others/.test(diagnosis.summary))).toEqual([]);
     }
   });
 

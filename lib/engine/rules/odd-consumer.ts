@@ -5,7 +5,7 @@ import type { ChannelStall } from "@/lib/engine/observe/queue/state";
 import { TIMES_USUAL } from "@/lib/signals/baseline";
 import { EXCESS_FAILURES } from "@/lib/signals/failure-evidence";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
-import { SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
+import { DEPLOY_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
 import { count } from "@/lib/text/quantities";
 import type { Cause } from "./description";
@@ -39,13 +39,19 @@ export function withFailingConsumer(facts: QueueFacts, cause: Cause): Cause {
   };
 }
 
-/** Work goes round in turn, so it piles up in the prefetch of a slow consumer while the others are idle. One that has stopped is left out. */
-export function slowConsumerCause(facts: QueueFacts): Cause | null {
+/**
+ * Work goes round in turn, so it piles up in the prefetch of a slow consumer while the others are idle. One that has stopped is left out,
+ * and so is one that has only just finished a long job. `leastWaitSeconds` is how long it must take over what it holds.
+ */
+export function slowConsumerCause(facts: QueueFacts, leastWaitSeconds = 0): Cause | null {
   const { activity, clients, sample } = facts;
   const held = ({ channel }: ChannelStall): number => clients.channels.get(channel)?.unacked ?? 0;
   const odd = oddOneOut(facts, held, Math.max(SMALLEST_BACKLOG, depthOf(sample) / 2));
   const quickest = activity.channelStalls.reduce((most, { recentAcks = 0 }) => Math.max(most, recentAcks), 0);
-  if (!odd || odd.stall.seconds >= SHORTEST_STALL_SECONDS || 2 * (odd.stall.recentAcks ?? 0) > quickest) return null;
+  if (!odd) return null;
+  const { steadySeconds = 0, recentAcks = 0 } = odd.stall;
+  const waitSeconds = odd.figure / (recentAcks / SUSTAINED_SECONDS);
+  if (steadySeconds < DEPLOY_SECONDS || 2 * recentAcks > quickest || waitSeconds < leastWaitSeconds) return null;
   return {
     id: "consumers-slowed",
     why: `${odd.name} finishes far fewer than the others, and holds ${count(odd.figure)} while they keep up.`,

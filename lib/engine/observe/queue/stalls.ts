@@ -2,7 +2,7 @@
 import type { Channel, Consumer } from "@/lib/rabbitmq/snapshot";
 import { newAckStall, trackAckStall } from "@/lib/signals/ack-stall";
 import { waitOfLastTaken } from "@/lib/signals/oldest-age";
-import { SUSTAINED_SECONDS } from "@/lib/signals/timing";
+import { SHORTEST_STALL_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import type { Sample } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import type { Activity, ChannelStall } from "./state";
@@ -72,6 +72,7 @@ function trackChannels(
     stall.recentAcks = (stall.recentAcks ?? 0) * Math.exp(-unreadSeconds / SUSTAINED_SECONDS) + stall.ackPerSecond * unreadSeconds;
     if (progress.acked !== stall.acked) stall.deliveredAtAck = progress.delivered;
     const stalledSeconds = trackAckStall(stall, progress, unreadSeconds, waitedSeconds);
+    stall.steadySeconds = stall.seconds < SHORTEST_STALL_SECONDS ? (stall.steadySeconds ?? 0) + unreadSeconds : 0;
     if (stalledSeconds === null || sharedChannels.has(channel.name)) continue;
     ended.count++;
     ended.longestSeconds = Math.max(ended.longestSeconds, stalledSeconds);

@@ -151,8 +151,10 @@ export interface ChannelStall extends AckStall {
   globalPrefetch: number | null;
   /** Its total of deliveries when it last acked. */
   deliveredAtAck?: number;
-  /** Its acks, of which older ones fade. One reading alone may be a round of statistics that was missed. */
+  /** About its acks of the last `SUSTAINED_SECONDS`, since older ones fade. One reading alone may be a round of statistics that was missed. */
   recentAcks?: number;
+  /** For how long it has made no long pause. */
+  steadySeconds?: number;
 }
 
 export function newActivity(ready: number, unacked: number, hasConsumers: boolean, inheritedAt: number | null): Activity {

@@ -30,7 +30,9 @@ function hasReachedLimit(facts: QueueFacts): boolean {
 
 /** The other consumers overtake it, so neither their joint pace nor the order of arrival shows how late it is. */
 const waitsBehindOne = (facts: QueueFacts): boolean =>
-  (facts.baselines.backlog?.seconds ?? 0) >= LATE_SECONDS && !facts.activity.holdsScheduledWork && slowConsumerCause(facts) !== null;
+  (facts.baselines.backlog?.seconds ?? 0) >= LATE_SECONDS &&
+  !facts.activity.holdsScheduledWork &&
+  slowConsumerCause(facts, Math.max(LATE_SECONDS, unusualWaitSeconds(facts))) !== null;
 
 /** Why sustained growth is no news. Null if it is. */
 function whyUsual(facts: QueueFacts, deadlineSeconds: number | null): string | null {
