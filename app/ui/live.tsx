@@ -27,12 +27,20 @@ export function withParams(path: string, params: Params = {}): string {
 /** The server answered, with an error. One that does not answer at all gets a banner on every page. */
 class Refused extends Error {}
 
+let reloadedAt = -Infinity;
+
+/** A reload leads through sign-in and back here. The page goes on asking meanwhile, and a second reload would cut the first one off. */
+function renewSession(): void {
+  if (location.pathname === "/sign-in" || Date.now() - reloadedAt < DEADLINE_MS) return;
+  reloadedAt = Date.now();
+  location.reload();
+}
+
 async function call<Answer>(url: string, deadlineMs = DEADLINE_MS, init?: RequestInit): Promise<Answer> {
   const response = await fetch(url, { ...init, signal: AbortSignal.timeout(deadlineMs) }).catch(() => {
     throw new Error("Thump's server does not answer. Check that it is running, or reload to sign in again.");
   });
-  // The session is over: a reload leads through sign-in and back here.
-  if (response.status === 401 && location.pathname !== "/sign-in") location.reload();
+  if (response.status === 401) renewSession();
   if (response.ok) return (response.status === 204 ? null : await response.json()) as Answer;
   const { error } = (await response.json().catch(() => ({}))) as { error?: string };
   throw new Refused(error ?? `The server answered ${response.status}.`);

@@ -141,6 +141,18 @@ test("a session that has run out is refused, and an open page renews it with the
   await page.getByText("You have no role").waitFor();
 });
 
+test("an open page renews its session at a provider that is slower than the page refreshes", async ({ onTestFinished }) => {
+  groups.mover = ["sre"];
+  const page = await signedIn("mover", "/silences", brief);
+  await page.getByText("mover, an admin").waitFor();
+  onTestFinished(() => void (provider.delayMs = 0));
+  provider.delayMs = 5000;
+  groups.mover = ["staff"];
+  await page.getByText("mover, a viewer").waitFor();
+  expect(page.url()).toBe(`${brief.url}/silences`);
+  await page.close();
+});
+
 test("signing out ends the session, for a copy of the cookie too", async () => {
   const page = await signedIn("admin");
   const cookies = await page.context().cookies();

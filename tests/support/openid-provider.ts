@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import Provider from "oidc-provider";
 import type { Page } from "playwright-core";
 
@@ -14,6 +15,8 @@ export async function startOpenIdProvider(groups: Record<string, string[]>) {
   const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     issuer,
+    /** How long it takes over each answer to a browser that has come to sign in. */
+    delayMs: 0,
     env: { THUMP_OIDC_ISSUER: issuer, THUMP_OIDC_CLIENT_ID: CLIENT.client_id, THUMP_OIDC_CLIENT_SECRET: CLIENT.client_secret },
 
     /** Starts answering, for the Thumps at these addresses. */
@@ -27,9 +30,10 @@ export async function startOpenIdProvider(groups: Record<string, string[]>) {
           claims: () => ({ sub, name: sub, email: `${sub}@example.com`, email_verified: sub !== "unverified", groups: groups[sub] ?? [] }),
         }),
       });
-      // Its pages would otherwise fetch a font from the internet.
       provider.use(async (context, next) => {
+        if (context.path === "/auth") await sleep(this.delayMs);
         await next();
+        // Its pages would otherwise fetch a font from the internet.
         if (typeof context.body === "string") context.body = context.body.replace(/@import url\(.*?\);/, "");
       });
       server.on("request", provider.callback());
