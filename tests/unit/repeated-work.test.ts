@@ -159,3 +159,41 @@ test("a rolling deploy that ends one long job after another cuts no job off", ()
   watch.run(600);
   expect(rulesOf(watch)).not.toContain("job-cut-off");
 });
+
+describe("a Celery worker that shares an address with its senders", () => {
+  /** Each task is held for its countdown and then finished. `countdowns` gives those of the tasks that are sent in one poll. */
+  function celeryTasks(seed: number, countdowns: (watch, finished: number) => number[]) {
+    const { watch } = steady(seed, { publishPerSecond: 1, consumers: 1, perConsumerPerSecond: 200, prefetch: 0 });
+    let [due, sent, acks]: [number[], number, number] = [[], 0, 0];
+    distortWith(watch, (snapshot) => {
+      const [[{ counters }], [channel]] = [snapshot.queues.value.rows, snapshot.channels.value];
+      due = due.filter((at) => at > watch.seconds);
+      const finished = counters.ack + sent - due.length - acks;
+      acks += finished;
+      const added = countdowns(watch, finished);
+      due.push(...added.map((seconds) => watch.seconds + seconds));
+      sent += added.length;
+      for (const counter of ["publish", "deliver", "ack"]) counters[counter] += sent;
+      for (const counter of ["deliver", "ack"]) channel[counter] += sent;
+      channel.publish = counters.publish;
+      holdBack(snapshot, due.length);
+      asCelery(snapshot);
+    });
+    watch.run(900);
+    return watch;
+  }
+
+  test.for(Array.from({ length: 30 }, (_, seed) => seed))("is not retrying when a campaign of countdowns has been sent (%i)", (seed) => {
+    const perPoll = [10, 20, 40, 100, 400][seed % 5];
+    const watch = celeryTasks(seed, ({ seconds, random }) =>
+      Array.from({ length: seconds > 300 && seconds <= 315 ? perPoll : 0 }, () => random.between(60 + 10 * seed, 200 + 20 * seed)),
+    );
+    expect(watch.pages).toEqual([]);
+  });
+
+  test.for(SEEDS)("is retrying when each task that it finishes comes again (%i)", (seed) => {
+    const watch = celeryTasks(seed, ({ seconds }, finished) => Array(seconds > 300 ? finished : 0).fill(180));
+    expect(watch.pages).toMatchObject([{ rule: "retry-rate", severity: "warning" }]);
+    expect(watch.pages[0].seconds).toBeLessThan(300 + 180);
+  });
+});

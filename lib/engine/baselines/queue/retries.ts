@@ -1,6 +1,8 @@
 /** Whether a queue's extra arrivals are its own failures, which its consumers publish again and then ack. */
 import { ENOUGH_VALUES, MARGIN, meanOf } from "@/lib/signals/baseline";
+import { recentFlow } from "@/lib/signals/flow";
 import { republishedAtMost } from "@/lib/signals/republishing";
+import { SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
 import type { QueueFacts } from "./facts";
 import { usualArrivalsPerSecond } from "./usual";
 
@@ -34,7 +36,10 @@ export function retriesOf({ activity, baselines }: QueueFacts, firing: boolean):
   const isFromConsumers = atMost - usualAtMost >= RAISED_RETRIES / (firing ? 2 : 1);
   // Celery holds each retry until it is due, which it does not do with the tasks that other tasks start.
   const fitsCelery = firing || unacked >= Math.max(ENOUGH_VALUES, extra / 2);
-  const matchesFinishes = firing || Math.abs(extra / done - 1) <= RAISED_RETRIES;
+  // A batch of countdown tasks passes for as many as are finished while it fades from `extra`, but by then no more are coming.
+  const lately = recentFlow(activity.window.samples, SHORTEST_STALL_SECONDS);
+  const isStillComing = lately !== null && lately.published - usual * lately.seconds >= lately.done * RAISED_RETRIES;
+  const matchesFinishes = firing || (isStillComing && Math.abs(extra / done - 1) <= RAISED_RETRIES);
   const isRetried = holdsScheduledWork
     ? fitsCelery && (isFromConsumers || (usualAtMost > 1 - RAISED_RETRIES && matchesFinishes))
     : isFromConsumers;
