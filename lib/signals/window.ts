@@ -126,7 +126,7 @@ export function append(window: Window, at: number, { ready, unacked, delayed }: 
   return sample;
 }
 
-function fell(a: Counters, b: Counters): boolean {
+export function fell(a: Counters, b: Counters): boolean {
   const taken = Math.min(
     rise(a.deliver, b.deliver),
     rise(a.deliverNoAck, b.deliverNoAck),

@@ -132,6 +132,8 @@ export function beginQueueFault(fault: QueueFault, { seed = 1, rules = {} } = {}
 export interface ClusterFault {
   rule: string;
   config?: string;
+  /** It does not last, so its alert ends after a fixed time. */
+  isOverAtOnce?: true;
   /** Sets the healthy cluster up, and gives what breaks it. */
   prepare(cluster: ClusterModel): () => unknown;
 }
@@ -198,6 +200,18 @@ export const CLUSTER_FAULTS: ClusterFault[] = [
     prepare: (cluster) => {
       const orders = cluster.queue("orders");
       return () => Object.assign(orders, { ready: 121, consumers: 0, settings: { ...orders.settings, expiresSeconds: 900 } });
+    },
+  },
+  {
+    rule: "restart-loss",
+    isOverAtOnce: true,
+    prepare: (cluster) => {
+      const orders = cluster.queue("orders", { ready: 121, consumers: 0 });
+      return () => {
+        const startedAt = cluster.seconds + 3;
+        orders.ready = 0;
+        cluster.beforeEachPoll = () => (cluster.node("a").uptimeSeconds = cluster.seconds - startedAt);
+      };
     },
   },
   {

@@ -45,7 +45,7 @@ describe("while a fault lasts, its alert does not recover when a part of the sna
     }
   });
 
-  test.for(CLUSTER_FAULTS)("$rule", (fault) => {
+  test.for(CLUSTER_FAULTS.filter(({ isOverAtOnce }) => !isOverAtOnce))("$rule", (fault) => {
     for (const part of EVERY_PART) {
       const property = fc.property(seeds, outageSeconds, (seed, seconds) => {
         const cluster = beginClusterFault(fault, { seed });

@@ -128,6 +128,7 @@ const FROM_CLUSTER: readonly FromCluster[] = [
   { sources: ["publisher-gone"], targets: ["queue-silent"], when: isStarvedBy },
   { sources: ["link-down"], targets: [...OF_LOST_CONSUMERS, "queue-silent"], when: isQueueOfLink },
   { sources: ["queue-expiry"], targets: [...OF_LOST_CONSUMERS, "queue-missing"], when: sameQueue },
+  { sources: ["restart-loss"], targets: ["restart-loss"] },
   { sources: ["unroutable"], targets: ["queue-silent", "queue-missing"], when: sameQueue },
   { sources: ["unroutable"], targets: ["unroutable"], when: lostBindingsTogether },
 ];

@@ -9,6 +9,7 @@ import { bindingChanges, nodeChanges, purgeChange, settingsChanges } from "./cha
 import { type ClusterState, isUnsettled, observeCluster } from "./cluster/observe";
 import { type Deleted, followDefaultBindings } from "./cluster/routes";
 import { type ObserveOptions, type QueueChanges, observeQueues } from "./queue/observe";
+import { trackRestarts } from "./queue/restarts";
 import type { QueueState, QueueStates } from "./queue/state";
 import { observeServices } from "./services/observe";
 import type { Services } from "./services/state";
@@ -48,6 +49,7 @@ export function observe(state: ObservedState, snapshot: Snapshot, options: Optio
   const unsettled = options.unsettled ?? isUnsettled(state.cluster, now);
   const bindings = states.topology?.bindings;
   const queues = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
+  if (states.blindBecause === null) trackRestarts(states, state.cluster.nodes, now);
 
   followDefaultBindings(state.cluster.routes, queues.gone.flatMap(ifBeingFed), (queue) => queueKey(queue) in states.queues, now);
 

@@ -30,6 +30,10 @@ export function shiftQueueStates(states: QueueStates, byMs: number): void {
   shiftTimes(states, byMs, "connectedAt", "firstListedAt", "brokenAt", "channelsAt");
   shiftTimes(states.statisticsInterval, byMs, "changedAt");
   for (const expiry of Object.values(states.expiring)) shiftTimes(expiry, byMs, "unusedSince", "deletedAt");
+  for (const held of Object.values(states.heldBeforeBreak ?? {})) {
+    shiftTimes(held, byMs, "at", "listedAgainAt");
+    shiftTimes(held.loss, byMs, "foundAt");
+  }
   for (const state of Object.values(states.queues)) {
     shiftTimes(state, byMs, "listedAt", "changedAt");
     if (!state.activity) continue;

@@ -2,15 +2,13 @@
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import type { Observation } from "./observation";
+import { belongsToOneClient } from "./role";
 import type { QueueState, QueueStates } from "./state";
-
-/** A queue with an id in its name belongs to one run of one client, and is meant to go with it. */
-const ONE_CLIENTS_NAME = /[0-9a-f]{8}-?[0-9a-f]{4}|_bus_[a-z0-9]{20}/i;
 
 /** Takes in a queue that has an `x-expires`. */
 export function trackExpiry({ expiring }: QueueStates, { key, queue, role, sample, step }: Observation): void {
   const { vhost, name, consumers, settings } = queue;
-  const isMeantToGo = role === "temporary" || role === "delay" || !settings.durable || ONE_CLIENTS_NAME.test(name);
+  const isMeantToGo = role === "delay" || !settings.durable || belongsToOneClient(name, role);
   if (settings.expiresSeconds === null || isMeantToGo || consumers !== 0 || step?.flow.polls) return void delete expiring[key];
   const known = expiring[key]?.deletedAt === null ? expiring[key] : undefined;
   expiring[key] = {

@@ -9,6 +9,7 @@ import { trackDeletions, trackExpiry } from "./expiry";
 import { forgetAbsent, keepParts, sameCounts, sameDefinition, sameRouting } from "./listing";
 import { type Lookups, routesOf, updateRoutes } from "./lookups";
 import { type Observation, observationOf } from "./observation";
+import { noteHeld } from "./restarts";
 import { type Sampled, sampleQueue } from "./sampling";
 import type { QueueState, QueueStates } from "./state";
 import { staleSecondsOf } from "./statistics";
@@ -151,6 +152,7 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
     routesChanged,
   };
   lookups.clients = clientsOf(states, lookups.clients);
+  if (blindBecause !== null && states.blindBecause === null) noteHeld(states, lookups, now);
   states.blindBecause = blindBecause;
   if (blindBecause !== null) states.brokenAt = now;
 

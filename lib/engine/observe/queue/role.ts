@@ -21,6 +21,11 @@ const WORK: InferredRole = { role: "work", reason: "nothing marks it as anything
 
 export const takesFailures = (role: Role): boolean => role === "dead-letter" || role === "error";
 
+/** A queue with an id in its name belongs to one run of one client, and is meant to go with it. */
+const ONE_CLIENTS_NAME = /[0-9a-f]{8}-?[0-9a-f]{4}|_bus_[a-z0-9]{20}/i;
+
+export const belongsToOneClient = (name: string, role: Role): boolean => role === "temporary" || ONE_CLIENTS_NAME.test(name);
+
 function wasEverConsumed({ queue: { consumers, counters }, activity }: QueueState): boolean {
   return Boolean(consumers || counters.deliver || counters.deliverNoAck || activity?.hadConsumers);
 }

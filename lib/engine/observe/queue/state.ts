@@ -1,4 +1,4 @@
-import type { Channel, Connection, Consumer, Queue, QueueId, Source, Topology } from "@/lib/rabbitmq/snapshot";
+import type { Channel, Connection, Consumer, Counters, Queue, QueueId, Source, Topology } from "@/lib/rabbitmq/snapshot";
 import { type Accounts, type Reason, newAccounts } from "@/lib/signals/accounts";
 import { type AckStall, newAckStall } from "@/lib/signals/ack-stall";
 import type { Attempt, CutOff } from "@/lib/signals/attempts";
@@ -35,6 +35,22 @@ export interface QueueStates {
   statisticsInterval: StatisticsInterval;
   /** By queue key. */
   expiring: Record<string, Expiry>;
+  /** By queue key. Missing until the queues first go out of sight. */
+  heldBeforeBreak?: Record<string, HeldBeforeBreak>;
+}
+
+/** What a classic queue held when it was last seen, until it is known whether its node restarted and lost that. */
+export interface HeldBeforeBreak extends QueueId {
+  node: string;
+  durable: boolean;
+  at: number;
+  messages: number;
+  outPerSecond: number;
+  counters: Counters;
+  /** When it was first listed after the restart, and the most messages that can have come through. */
+  listedAgainAt: number | null;
+  survivors: number;
+  loss: { messages: number; foundAt: number } | null;
 }
 
 /** An unused queue that `x-expires` will delete, or has. */

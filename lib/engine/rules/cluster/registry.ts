@@ -14,6 +14,7 @@ import { queueExpiry } from "./queue-expiry";
 import { queueMissing } from "./queue-missing";
 import { queueUnavailable } from "./queue-unavailable";
 import { quorumAtRisk } from "./quorum-at-risk";
+import { restartLoss } from "./restart-loss";
 import { unroutable } from "./unroutable";
 
 /** Likeliest root cause first. */
@@ -31,6 +32,7 @@ export const CLUSTER_RULES: readonly ClusterRule[] = [
   unroutable,
   connectionChurn,
   queueExpiry,
+  restartLoss,
   channelLeak,
   publisherGone,
   queueMissing,
