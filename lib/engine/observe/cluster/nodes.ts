@@ -20,6 +20,8 @@ export interface NodeRecord {
   lostAt: number | null;
   leftAt: number | null;
   headroom: HeadroomHistory;
+  /** The last that it gave, while it runs and gives none. It gives none for its first few seconds. */
+  lastUptimeSeconds?: number | null;
 }
 
 export const newNodes = (): Nodes => ({ current: false, all: [], changedAt: null, alarmAt: null });
@@ -31,7 +33,10 @@ export function observeNodes(nodes: Nodes, part: Snapshot["nodes"]): void {
   const known = nodes.all;
   nodes.all = part.value.map((node) => {
     const record = known.find((kept) => kept.node.name === node.name) ?? newRecord(node, known.length === 0);
-    if (record.node.state !== node.state || restarted(record.node, node)) nodes.changedAt = record.changedAt = at;
+    const uptimeBefore = record.node.uptimeSeconds ?? record.lastUptimeSeconds ?? null;
+    const hasChanged = record.node.state !== node.state || restarted(uptimeBefore, node.uptimeSeconds);
+    if (hasChanged) nodes.changedAt = record.changedAt = at;
+    record.lastUptimeSeconds = hasChanged || node.uptimeSeconds !== null ? null : uptimeBefore;
     if (record.node.partitionedFrom.length !== node.partitionedFrom.length) nodes.changedAt = at;
     if (node.memoryAlarm || node.diskAlarm) nodes.alarmAt = at;
     record.node = node;
@@ -51,8 +56,7 @@ const newRecord = (node: BrokerNode, firstConnect: boolean): NodeRecord => ({
 });
 
 /** Two nodes' copies of the statistics can differ by a few seconds, so only a large fall is a restart. */
-const restarted = (before: BrokerNode, after: BrokerNode): boolean =>
-  before.uptimeSeconds !== null && after.uptimeSeconds !== null && after.uptimeSeconds < before.uptimeSeconds / 2;
+const restarted = (before: number | null, after: number | null): boolean => before !== null && after !== null && after < before / 2;
 
 /** The nodes that are known to be down or hung. */
 export const lostNodes = (nodes: Nodes): NodeRecord[] => (nodes.current ? nodes.all.filter(({ lostAt }) => lostAt !== null) : []);
