@@ -34,7 +34,7 @@ export const HOUR_SECONDS = 3600;
 export const DAY_SECONDS = 24 * HOUR_SECONDS;
 export const WEEK_SECONDS = 7 * DAY_SECONDS;
 
-type MomentKeys<Holder> = { [Key in keyof Holder]: Holder[Key] extends number | null ? Key : never }[keyof Holder];
+type MomentKeys<Holder> = { [Key in keyof Holder]: Holder[Key] extends number | null | undefined ? Key : never }[keyof Holder];
 
 /** Moves the given times of `holder` along with the clock. 0 and null stand for "never", and stay. */
 export function shiftTimes<Holder extends object>(holder: Holder | null | undefined, byMs: number, ...keys: MomentKeys<Holder>[]): void {

@@ -225,6 +225,13 @@ export const CLUSTER_FAULTS: ClusterFault[] = [
     },
   },
   {
+    rule: "connection-leak",
+    prepare: (cluster) => {
+      cluster.consumers = [];
+      return () => (cluster.beforeEachPoll = () => Array.from({ length: 10 }, () => cluster.publisher("shop")));
+    },
+  },
+  {
     rule: "publisher-gone",
     prepare: (cluster) => {
       const [shop, orders] = [cluster.publisher("shop", { routedPerSecond: 5 }), cluster.queue("orders")];

@@ -284,3 +284,34 @@ describe("channels", () => {
     expect(watch.pages).toEqual([]);
   });
 });
+
+describe("connections", () => {
+  const idle = (clients, label, count) => Array.from({ length: count }, () => clients.publish(label));
+
+  test("that leak warn, and name their service", () => {
+    const { watch, clients } = servicesTimeline({ orders: "checkout" });
+    watch.run(120);
+    watch.run(300, () => idle(clients, "shop-api", 5));
+    expect(watch.pages).toMatchObject([
+      { rule: "connection-leak", severity: "warning", diagnosis: { title: "shop-api is leaking connections" } },
+    ]);
+    expect(watch.pages[0].diagnosis.summary).toContain("has been gaining 1/s");
+    clients.publishers = [];
+    watch.run(90);
+    expect(watch.open).toEqual([]);
+  });
+
+  test("of a pool that fills, of jobs that end, or of replicas that are added raise nothing", () => {
+    const { watch, clients, queues } = servicesTimeline({ orders: "checkout" });
+    const jobs = [];
+    watch.run(60);
+    watch.run(30, () => idle(clients, "pool", 30));
+    watch.run(600, () => {
+      jobs.push(...idle(clients, "job", 3));
+      while (jobs.length > 90) clients.close(jobs.shift());
+      clients.publish("api", queues.orders);
+      idle(clients, "api", 2);
+    });
+    expect(watch.pages).toEqual([]);
+  });
+});

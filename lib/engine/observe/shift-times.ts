@@ -49,10 +49,11 @@ export function shiftQueueStates(states: QueueStates, byMs: number): void {
 }
 
 export function shiftServices(services: Services, byMs: number): void {
-  shiftTimes(services, byMs, "firstListedAt", "channelsAt");
+  shiftTimes(services, byMs, "firstListedAt", "channelsAt", "unlistedAt");
   for (const service of Object.values(services.byName)) {
     shiftTimes(service, byMs, "leftAt");
     shiftTimes(service.rollout, byMs, "startedAt", "arrivedAt", "changedAt");
+    shiftTimes(service.unused?.count, byMs, "since", "roseAt");
     for (const point of service.published) point[0] += byMs;
   }
   for (const instance of Object.values(services.instances)) {

@@ -4,20 +4,8 @@ import type { Channel } from "@/lib/rabbitmq/snapshot";
 import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS } from "@/lib/signals/window";
 import { noteDeparture } from "./departures";
+import { followOpenCount } from "./open-count";
 import { type Instance, type Service, type Services, nameKey } from "./state";
-
-function countChannels(instance: Instance, open: number, limit: number | null, at: number): void {
-  const count = (instance.channels ??= { open, limit, from: open, since: at, roseAt: at });
-  const isFull = limit !== null && open >= limit;
-  // A slow leak rises seldom, so the longer that it has gone on, the longer it may pause.
-  const hasLevelled =
-    !isFull && open <= count.open && at - count.roseAt > Math.max(DEPLOY_SECONDS * 1000, (count.roseAt - count.since) / 2);
-  const hasFallen = open - count.from < (count.open - count.from) * 0.9;
-  if (hasLevelled || hasFallen || open <= count.from) Object.assign(count, { from: open, since: at, roseAt: at });
-  if (open > count.open) count.roseAt = at;
-  count.open = open;
-  count.limit = limit;
-}
 
 /** Gives how many it has published since the last reading. The sum falls when a channel closes, which hides that step's publishes. */
 function countPublishes(instance: Instance, total: number, at: number): number {
@@ -50,7 +38,7 @@ export function observeChannels(services: Services, channels: readonly Channel[]
   for (const [connection, { open, published }] of sums) {
     const instance = services.instances[nameKey(connection)];
     if (!instance) continue;
-    countChannels(instance, open, connections.get(connection)?.channelMax || null, at);
+    instance.channels = followOpenCount(instance.channels, open, connections.get(connection)?.channelMax || null, at);
     if (published !== null)
       byService.set(instance.service, (byService.get(instance.service) ?? 0) + countPublishes(instance, published, at));
   }

@@ -10,6 +10,7 @@ import { observeChannels } from "./channels";
 import { followDepartures, noteDeparture } from "./departures";
 import { type Membership, type MembershipSources, updateMembership } from "./membership";
 import { type ConsumerSet, NO_CONSUMERS, type Services, nameKey } from "./state";
+import { countUnusedConnections } from "./unused-connections";
 
 /** Long enough for a weekly job's service to be known again. */
 const REMEMBERED_MS = 8 * 86_400_000;
@@ -82,7 +83,7 @@ function newPublishers({ instances, firstListedAt }: Services, readBefore: numbe
 /** Gives what changed. Queues whose services have changed are added to `outdated`. */
 export function observeServices(
   services: Services,
-  { channels }: Snapshot,
+  { channels, connections: listed }: Snapshot,
   { gone, outdated }: QueueChanges,
   sources: MembershipSources,
 ): Change[] {
@@ -92,12 +93,15 @@ export function observeServices(
   for (const { key } of gone) delete services.consumedBy[key];
   const isSame = sameSources(lastSources.get(services), { consumers, connections, entries });
   // A node that hangs or leaves takes its clients out of the lists for a while.
-  if (consumers !== null && states.blindBecause === null) {
+  const areListed = consumers !== null && states.blindBecause === null;
+  if (areListed) {
     lastSources.set(services, { consumers, connections, entries });
     if (!isSame) for (const key of updateServices(services, sources, changes)) if (states.queues[key]) outdated.push(states.queues[key]);
   }
+  if (!areListed || listed.status === "failed") services.unlistedAt = now;
   if (channels.status === "seen") {
     observeChannels(services, channels.value, clients, channels.at);
+    countUnusedConnections(services, channels.value, clients, channels.at);
     changes.push(...newPublishers(services, services.channelsAt, channels.at));
     services.channelsAt = channels.at;
   }

@@ -1,5 +1,6 @@
 import type { QueueId } from "@/lib/rabbitmq/snapshot";
 import { keyOf } from "@/lib/text/keys";
+import type { OpenCount } from "./open-count";
 
 /** The applications behind one cluster's connections. */
 export interface Services {
@@ -13,6 +14,8 @@ export interface Services {
   /** When the clients were first listed, and when their channels last were. */
   firstListedAt: number | null;
   channelsAt: number;
+  /** When the clients last could not be listed. */
+  unlistedAt?: number;
 }
 
 export interface Service {
@@ -26,6 +29,18 @@ export interface Service {
   published: [at: number, total: number][];
   /** The longest that one of its connections has published before a long absence from which it came back. */
   longestRunSeconds: number;
+  /** Missing while it has none. */
+  unused?: UnusedConnections;
+}
+
+/** Those that have never consumed, nor published after their first minute. */
+export interface UnusedConnections {
+  count: OpenCount;
+  /** How many of its connections have. */
+  inUse: number;
+  /** The title and the vhost of the last to open. */
+  newest: string;
+  vhost: string;
 }
 
 export interface ConsumerSet {
@@ -59,7 +74,7 @@ export interface Instance {
   consumers: number;
   /** Null until it has published. */
   publishing: Publishing | null;
-  channels: ChannelCount | null;
+  channels: OpenCount | null;
 }
 
 export interface Publishing {
@@ -69,16 +84,6 @@ export interface Publishing {
   since: number;
   count: number;
   lastAt: number;
-}
-
-export interface ChannelCount {
-  open: number;
-  /** Null is no limit. */
-  limit: number | null;
-  /** Where and when the present rise began, and when it last rose. */
-  from: number;
-  since: number;
-  roseAt: number;
 }
 
 /** A connection that published steadily, and has closed, or lost the channels that it published on. */

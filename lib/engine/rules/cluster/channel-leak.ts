@@ -1,14 +1,13 @@
 import { setting } from "@/lib/config/setting";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
-import type { ChannelCount, Instance } from "@/lib/engine/observe/services/state";
+import { type OpenCount, gainOf, gainPerSecond, isLeaking } from "@/lib/engine/observe/services/open-count";
+import type { Instance } from "@/lib/engine/observe/services/state";
 import { type Finding, defineClusterRule } from "@/lib/engine/rules/cluster-rule";
 import type { Diagnosis } from "@/lib/engine/rules/description";
 import { subjectKey } from "@/lib/engine/rules/subject";
 import { breach, durations } from "@/lib/engine/rules/verdict";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { count, duration, rate } from "@/lib/text/quantities";
-
-const gainOf = (channels: ChannelCount | null): number => (channels ? channels.open - channels.from : 0);
 
 const instancesOf = ({ services }: ClusterFacts): Instance[] => Object.values(services.instances);
 
@@ -37,11 +36,7 @@ export const channelLeak = defineClusterRule({
   judge(facts, { values }) {
     // One finding for a service, from its connection with the most.
     const findings = new Map<string, Finding>();
-    const leaking = instancesOf(facts).filter(({ channels }) => {
-      if (!channels) return false;
-      const isEnough = gainOf(channels) >= Math.min(values.warning, (channels.limit ?? Infinity) / 2);
-      return isEnough && (channels.roseAt - channels.since >= DEPLOY_SECONDS * 1000 || channels.open === channels.limit);
-    });
+    const leaking = instancesOf(facts).filter(({ channels }) => channels && isLeaking(channels, values.warning));
     for (const instance of leaking.sort((a, b) => gainOf(a.channels) - gainOf(b.channels))) {
       const { service, vhost, channels } = instance;
       const subject = { kind: "publisher", vhost, name: service } as const;
@@ -52,8 +47,9 @@ export const channelLeak = defineClusterRule({
   },
 });
 
-function describe({ service, title }: Instance, { open, limit, from, since, roseAt }: ChannelCount): Diagnosis {
-  const perSecond = (open - from) / Math.max(1, (roseAt - since) / 1000);
+function describe({ service, title }: Instance, channels: OpenCount): Diagnosis {
+  const { open, limit } = channels;
+  const perSecond = gainPerSecond(channels);
   const left = limit === null ? null : limit - open;
   const atLimit =
     limit === null ? "Each takes memory on the broker." : "At its channel_max it can open no more, and whatever needs one fails.";

@@ -4,6 +4,7 @@ import { channelLeak } from "./channel-leak";
 import { clusterUnreachable } from "./cluster-unreachable";
 import { confirmsStalled } from "./confirms-stalled";
 import { connectionChurn } from "./connection-churn";
+import { connectionLeak } from "./connection-leak";
 import { linkDown } from "./link-down";
 import { nodeDown } from "./node-down";
 import { nodeResources } from "./node-resources";
@@ -34,6 +35,7 @@ export const CLUSTER_RULES: readonly ClusterRule[] = [
   queueExpiry,
   restartLoss,
   channelLeak,
+  connectionLeak,
   publisherGone,
   queueMissing,
 ];
