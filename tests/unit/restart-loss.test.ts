@@ -40,10 +40,8 @@ describe("a restart that loses waiting messages", () => {
   test("is found where the node is back before a poll has missed it, and gives its uptime late", () => {
     const { cluster, orders } = withBacklog();
     cluster.node("a").uptimeSeconds = null;
-    Object.assign(orders, { ready: null, unacked: null, consumers: null, counters: UNCOUNTED });
-    cluster.run(5);
     Object.assign(orders, { ready: 0, unacked: 0, consumers: 0 });
-    cluster.run(5);
+    cluster.run(10);
     restart(cluster, { awaySeconds: 0 });
     cluster.run(90);
     expect(lossesIn(cluster)).toEqual(["restart-loss warning"]);

@@ -28,7 +28,7 @@ export interface Observed {
   unsettled: boolean;
 }
 
-interface Options extends Omit<ObserveOptions, "unsettled"> {
+interface Options extends Omit<ObserveOptions, "unsettled" | "mayHaveRestarted"> {
   cluster: string;
   serviceEntries: readonly ServiceEntry[];
   /** Given where the snapshot lacks the parts that would show it. */
@@ -48,7 +48,8 @@ export function observe(state: ObservedState, snapshot: Snapshot, options: Optio
   observeCluster(state.cluster, snapshot, now);
   const unsettled = options.unsettled ?? isUnsettled(state.cluster, now);
   const bindings = states.topology?.bindings;
-  const queues = observeQueues(states, snapshot, { lookups, isWatched, unsettled, now });
+  const mayHaveRestarted = state.cluster.nodes.all.some(({ lastUptimeSeconds }) => lastUptimeSeconds);
+  const queues = observeQueues(states, snapshot, { lookups, isWatched, unsettled, mayHaveRestarted, now });
   if (states.blindBecause === null) trackRestarts(states, state.cluster.nodes, now);
 
   followDefaultBindings(state.cluster.routes, queues.gone.flatMap(ifBeingFed), (queue) => queueKey(queue) in states.queues, now);

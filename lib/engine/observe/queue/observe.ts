@@ -37,6 +37,8 @@ export interface ObserveOptions {
   isWatched(state: QueueState): boolean;
   /** The cluster's totals cannot be trusted, so no queue is sampled. */
   unsettled: boolean;
+  /** A node has stopped giving its uptime, as it does just after a start. */
+  mayHaveRestarted: boolean;
   now: number;
 }
 
@@ -86,7 +88,6 @@ function takeRow(state: QueueState, row: Queue, at: number, pass: Pass): void {
     pass.edited.push({ before, after: row });
     pass.routesChanged ||= !sameRouting(before, row);
   }
-  if (row.ready === null && before.ready !== null) noteHeld(state, pass.states, pass.options.lookups, at);
   const idle = isIdle(state) && !pass.options.isWatched(state);
   const changed = !sameCounts(before, row);
   if (changed || !idle) pass.active.push({ state, idleSeconds: idle ? endIdleness(state, pass) : 0, observation: null });
@@ -153,8 +154,7 @@ export function observeQueues(states: QueueStates, snapshot: Snapshot, options: 
     routesChanged,
   };
   lookups.clients = clientsOf(states, lookups.clients);
-  if (blindBecause !== null && states.blindBecause === null)
-    for (const state of Object.values(states.queues)) noteHeld(state, states, lookups, now);
+  if (states.blindBecause === null && (blindBecause !== null || options.mayHaveRestarted)) noteHeld(states, lookups, now);
   states.blindBecause = blindBecause;
   if (blindBecause !== null) states.brokenAt = now;
 

@@ -23,10 +23,12 @@ function heldBy(state: QueueState, lookups: Lookups): HeldBeforeBreak | null {
   return { vhost, name, node, durable: settings.durable, ...before, listedAgainAt: null, survivors: 0, loss: null };
 }
 
-/** Call when a queue goes out of sight or loses its counts, which is how a restart begins. */
-export function noteHeld(state: QueueState, states: QueueStates, lookups: Lookups, now: number): void {
-  const held = now - state.listedAt <= WINDOW_SECONDS * 1000 ? heldBy(state, lookups) : null;
-  if (held) (states.heldBeforeBreak ??= {})[state.key] ??= held;
+/** Call at the first sign of a restart, before that poll's rows are taken in. */
+export function noteHeld(states: QueueStates, lookups: Lookups, now: number): void {
+  for (const state of Object.values(states.queues)) {
+    const held = now - state.listedAt <= WINDOW_SECONDS * 1000 ? heldBy(state, lookups) : null;
+    if (held) (states.heldBeforeBreak ??= {})[state.key] ??= held;
+  }
 }
 
 const takenBy = ({ deliver, deliverNoAck, get, getNoAck }: Counters): number =>
@@ -48,7 +50,7 @@ function follow(held: HeldBeforeBreak, state: QueueState | undefined, states: Qu
   if (held.loss) return now - held.loss.foundAt <= WINDOW_SECONDS * 1000;
   const node = nodes.all.find((record) => record.node.name === held.node)?.node;
   if (!node || (!state && held.durable)) return false;
-  if (!nodes.current || node.state !== "running" || node.uptimeSeconds === null || state?.queue.ready === null) return true;
+  if (!nodes.current || node.state !== "running" || node.uptimeSeconds === null) return true;
   const secondsToStart = (now - held.at) / 1000 - node.uptimeSeconds;
   if (secondsToStart < 0) return false;
   if (state && !countSurvivors(held, state, states)) return true;
