@@ -33,20 +33,32 @@ export function logFailures(log: FailureLog, failed: number, traffic: number, se
 /** Against a threshold of three times the true share, chance gives this excess about once in a million failures. */
 export const EXCESS_FAILURES = 8;
 
+/** The failures since their excess was last 0, among how much traffic and over how long. */
+export interface FailureRun {
+  excess: number;
+  failed: number;
+  traffic: number;
+  seconds: number;
+}
+
+const newRun = (): FailureRun => ({ excess: 0, failed: 0, traffic: 0, seconds: 0 });
+
 /**
- * A cumulative sum (CUSUM) of the failures beyond a `threshold` share of the traffic, and how long it has been above 0. It is worked
+ * A cumulative sum (CUSUM) of the failures beyond a `threshold` share of the traffic. It is worked
  * out from the log, so a new threshold applies at once. One poll gives half of the evidence at most, since a batch that fails is no rate,
  * unless its failures are known to have lasted. A quiet of less than `lateSeconds` counts only together with the failures that follow it.
  */
-export function excessFailures(log: FailureLog, threshold: number, lateSeconds = 0): { excess: number; seconds: number } {
-  let run = { excess: 0, failed: 0, seconds: 0 };
+export function excessFailures(log: FailureLog, threshold: number, lateSeconds = 0): FailureRun {
+  let run = newRun();
   for (const { quietTraffic, quietSeconds, failed, traffic, seconds, lastedSeconds = 0 } of log) {
-    // A run is over once it has worn down, or so many of its failures have failed to come.
-    const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && run.failed * quietSeconds >= EXCESS_FAILURES * run.seconds;
+    // A run is over once it has worn down, or its failures would hardly have paused for so long. The first few say little of their rate.
+    const pauseEvidence = run.failed * Math.log1p(quietSeconds / Math.max(1, run.seconds));
+    const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && pauseEvidence >= EXCESS_FAILURES;
     const isEarly = quietSeconds < lateSeconds;
     if (!isEarly) run.excess -= threshold * quietTraffic;
+    run.traffic += quietTraffic;
     run.seconds += quietSeconds;
-    if (hasStopped || run.excess <= 0) run = { excess: 0, failed: 0, seconds: 0 };
+    if (hasStopped || run.excess <= 0) run = newRun();
     const expected = threshold * (isEarly && failed > 0 ? quietTraffic + traffic : traffic);
     run.excess = clamp(
       run.excess + Math.min(lastedSeconds > 0 ? Infinity : EXCESS_FAILURES / 2, failed - expected),
@@ -54,6 +66,7 @@ export function excessFailures(log: FailureLog, threshold: number, lateSeconds =
       MARGIN * EXCESS_FAILURES,
     );
     run.failed += failed;
+    run.traffic += traffic;
     run.seconds = Math.max(run.seconds + seconds, lastedSeconds);
   }
   return run;

@@ -10,6 +10,8 @@ export function trafficFor(failure: Failure, flow: Flow): number {
   if (failure === "dropped" || failure === "lost") return Math.max(flow.departed, flow[failure]);
   // A message that waits out a retry delay has been requeued, and not yet delivered again.
   if (failure === "requeued") return Math.max(flow.taken + Math.min(flow.requeued, flow.redelivered), flow.requeued);
+  // A reject is booked some polls after its delivery, so a count of deliveries would put the two in different spans.
+  if (failure === "rejected") return flow.done + flow.rejected;
   return Math.max(flow.taken, flow.done, flow[failure]);
 }
 

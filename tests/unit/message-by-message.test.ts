@@ -38,6 +38,13 @@ describe("rejects", () => {
     expect(Math.max(...times)).toBeLessThanOrEqual(45);
   });
 
+  test("that come a minute or so apart add up, however close the first few were", () => {
+    for (const seed of SEEDS) {
+      const alerts = play(seed, 5100, { rates: [0.04] }, rejecting(0.5, 3600, Infinity));
+      expect(alerts[0]?.rule, `seed ${seed}`).toBe("message-loss");
+    }
+  });
+
   test("of one small batch raise nothing", () => {
     expect(SEEDS.flatMap((seed) => play(seed, 450, {}, rejecting(1, 300, 305)))).toEqual([]);
   });
@@ -48,9 +55,22 @@ describe("rejects", () => {
     expect(SEEDS.flatMap((seed) => play(seed, 600, burst, rejecting(0.03, 0, Infinity)))).toEqual([]);
   });
 
-  test("of everything on a new and quiet queue are seldom learned before they alert", () => {
+  test("of a steady tenth are learned in full, though they are proven in lumps", () => {
+    const alerted = SEEDS.filter((seed) => play(seed, 7200, { rates: [0.5] }, rejecting(0.1, 0, Infinity)).length > 0);
+    expect(alerted.length).toBeLessThan(3);
+  });
+
+  test("of everything on a new and quiet queue are not learned before they alert", () => {
     const quiet = { rates: [0.1], rejectShare: 0.01 };
-    expect(SEEDS.filter((seed) => play(seed, 500, quiet, rejecting(1, 150, Infinity)).length === 0).length).toBeLessThan(3);
+    expect(SEEDS.filter((seed) => play(seed, 500, quiet, rejecting(1, 150, Infinity)).length === 0)).toEqual([]);
+  });
+
+  test("of a third on a quiet queue are one lasting warning, though some minutes have none and others nothing else", () => {
+    for (const seed of SEEDS) {
+      const alerts = play(seed, 9000, { rates: [0.03], rejectShare: 0.01 }, rejecting(0.33, 5400, Infinity));
+      expect(new Set(alerts.map(({ firedAt, severity }) => `${severity} ${firedAt}`)).size, `seed ${seed}`).toBe(1);
+      expect(alerts.at(-1), `seed ${seed}`).toMatchObject({ at: 9000, rule: "dead-letter-rate", severity: "warning" });
+    }
   });
 });
 

@@ -1,5 +1,5 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { FAILURE_FLOOR, LOOP_FLOOR, ceilingOf, thresholdOver, usualFailures } from "@/lib/engine/baselines/queue/failures";
+import { FAILURE_FLOOR, LOOP_FLOOR, ceilingOf, learnedThreshold, usualFailures } from "@/lib/engine/baselines/queue/failures";
 import { EPISODE_KINDS, type EpisodeKind, baselineOf } from "@/lib/engine/baselines/queue/state";
 import { ceilingUnder, meanOf } from "@/lib/signals/baseline";
 import { FAILURES, type Failure } from "@/lib/signals/failure-share";
@@ -27,7 +27,7 @@ function ofFailure({ baselines, sample }: QueueFacts, quantity: Failure): Baseli
   return {
     quantity,
     usual: usual.share,
-    limit: thresholdOver(quantity, usual.share, quantity === "requeued" || quantity === "lost" ? LOOP_FLOOR : FAILURE_FLOOR),
+    limit: learnedThreshold(baselines, quantity, quantity === "requeued" || quantity === "lost" ? LOOP_FLOOR : FAILURE_FLOOR, sample.at),
     ceiling: ceilingOf(quantity),
     weight,
     outliers: outliers.length,

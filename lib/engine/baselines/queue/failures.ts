@@ -1,6 +1,6 @@
 /** What share of a queue's messages usually fails in each way, and whether the present share is above that. */
 import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, excusesAt, meanOf } from "@/lib/signals/baseline";
-import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
+import { EXCESS_FAILURES, type FailureRun, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
 import { FAILURES, type Failure, type FailureShare, trafficFor } from "@/lib/signals/failure-share";
 import { type Flow, flowBetween, lifetimeFlow, recentFlow } from "@/lib/signals/flow";
 import { ENOUGH_MESSAGES } from "@/lib/signals/rates";
@@ -21,7 +21,7 @@ const isLoss = (failure: Failure): boolean => failure === "dropped" || failure =
 
 export const ceilingOf = (failure: Failure): number => (isLoss(failure) ? 1 : FAILURE_CEILING);
 
-export const thresholdOver = (failure: Failure, usual: number, floor: number): number =>
+const thresholdOver = (failure: Failure, usual: number, floor: number): number =>
   clamp(Math.min(usual * TIMES_USUAL, (1 + usual) / 2), floor, ceilingOf(failure));
 
 const shareIn = (flow: Flow, failure: Failure): number => (flow[failure] > 0 ? flow[failure] / trafficFor(failure, flow) : 0);
@@ -33,6 +33,14 @@ export function usualFailures(baselines: QueueBaselines, failure: Failure, now: 
   const [excuse] = excusesAt(baseline, baselines.stretch?.at ?? now, false);
   if (excuse && excuse.value > (share ?? 0)) return { share: excuse.value, excuse };
   return share === null ? null : { share, excuse: null };
+}
+
+/** The share past which failures are unusual. A few messages that did not fail say little, so the floor is reached only after many. */
+export function learnedThreshold(baselines: QueueBaselines, failure: Failure, floor: number, now: number): number {
+  const usual = usualFailures(baselines, failure, now);
+  if (isLoss(failure)) return thresholdOver(failure, usual?.share ?? 0, floor);
+  const doubt = Math.min(UNLEARNED_THRESHOLD, EXCESS_FAILURES / baselineOf(baselines, failure).weight);
+  return thresholdOver(failure, usual?.share ?? 0, Math.max(floor, doubt));
 }
 
 /** The least share of deliveries that counts as a loop: one slow poison message is a small share of a busy queue. */
@@ -47,14 +55,22 @@ const isUnusual = ({ baselines }: QueueFacts, flow: Flow, failure: Failure): boo
   flow[failure] - lowestThreshold(baselines, failure) * trafficFor(failure, flow) >= EXCESS_FAILURES;
 
 /** On a quiet queue no one stretch has many failures, and a fault would be learned while the evidence of it still adds up. */
-function isAddingUp({ baselines }: QueueFacts, failure: Failure): boolean {
+function isAddingUp({ baselines, sample }: QueueFacts, failure: Failure): boolean {
   const log = baselines.failureLogs[failure];
-  const threshold = Math.max(UNLEARNED_THRESHOLD, lowestThreshold(baselines, failure));
-  const excess = log ? excessFailures(log, threshold).excess : 0;
-  return excess > 1 && excess < EXCESS_FAILURES;
+  return log !== undefined && excessFailures(log, learnedThreshold(baselines, failure, FAILURE_FLOOR, sample.at)).excess > 0;
 }
 
 export const hasUnusualFailures = (facts: QueueFacts, flow: Flow): boolean => FAILURES.some((failure) => isUnusual(facts, flow, failure));
+
+/** While evidence adds up, all that happens is put by until it is known to be no fault. Leaving out only the failures would bias the share. */
+function learnShare(facts: QueueFacts, failure: Failure, failed: number, traffic: number): void {
+  const { baselines, sample } = facts;
+  const before = baselines.unlearned?.[failure];
+  const all = { failed: failed + (before?.failed ?? 0), traffic: traffic + (before?.traffic ?? 0) };
+  if (all.failed < 2 * ENOUGH_VALUES && isAddingUp(facts, failure)) return void ((baselines.unlearned ??= {})[failure] = all);
+  delete baselines.unlearned?.[failure];
+  if (all.traffic > 0) addValue(ownBaseline(baselines, failure), all.failed / all.traffic, all.traffic, sample.at, DAY_SECONDS);
+}
 
 export function learnFailures(facts: QueueFacts, { at, alerted, expected }: Outcome, flow: Flow): void {
   const { baselines, sample, depthOnly } = facts;
@@ -63,8 +79,8 @@ export function learnFailures(facts: QueueFacts, { at, alerted, expected }: Outc
     const isExcused = usualFailures(baselines, failure, sample.at)?.excuse?.because === "recurring";
     if ((alerted || isExcused) && isUnusual(facts, flow, failure))
       addOutlier(ownBaseline(baselines, failure), expected ? { at, value, expected, fault: true } : { at, value, fault: true });
-    else if (!alerted && traffic > 0 && (value === 0 || !isAddingUp(facts, failure)))
-      addValue(ownBaseline(baselines, failure), value, traffic, sample.at, DAY_SECONDS);
+    if (alerted || (isExcused && isUnusual(facts, flow, failure))) delete baselines.unlearned?.[failure];
+    else learnShare(facts, failure, flow[failure], traffic);
   }
 }
 
@@ -115,37 +131,41 @@ function batchOf({ activity }: QueueFacts, failure: Failure, threshold: number):
   return lately[failure] - threshold * traffic >= ENOUGH_MESSAGES ? lately : null;
 }
 
-/** For how long the share has been raised. Null if it is not. Once it is, it stays so until half of the evidence is gone. */
-function raisedSeconds({ baselines }: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): number | null {
+/** The failures that have raised the share. Null if it is not raised. Once it is, it stays so until half of the evidence is gone. */
+function raisedBy({ baselines }: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): FailureRun | null {
   const log = baselines.failureLogs[failure];
   if (!log || (!firing && share < threshold)) return null;
   // What a limit takes is known from the count of publishes, which often misses a round and then catches up.
   const lateSeconds = failure === "dropped" || failure === "refused" ? STATISTICS_LAG_SECONDS : 0;
-  const { excess, seconds } = excessFailures(log, threshold, lateSeconds);
-  return excess >= EXCESS_FAILURES / (firing ? 2 : 1) ? seconds : null;
+  const run = excessFailures(log, threshold, lateSeconds);
+  return run.excess >= EXCESS_FAILURES / (firing ? 2 : 1) ? run : null;
 }
 
 /** How often messages fail in this way, against what is normal here. Null where that cannot be counted. */
 export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLimit): FailureShare | null {
   const { activity, baselines, flow, sample, depthOnly } = facts;
   if (!flow || depthOnly) return null;
-  const usual = limit.baseline ?? usualFailures(baselines, failure, sample.at)?.share ?? (isLoss(failure) ? 0 : null);
-  const threshold = limit.threshold ?? (usual === null ? UNLEARNED_THRESHOLD : thresholdOver(failure, usual, limit.floor));
+  const usual = limit.baseline ?? usualFailures(baselines, failure, sample.at)?.share ?? 0;
+  const isLearned = typeof limit.baseline !== "number";
+  const threshold =
+    limit.threshold ??
+    (isLearned ? learnedThreshold(baselines, failure, limit.floor, sample.at) : thresholdOver(failure, usual, limit.floor));
   // While it fires, a span with no failure in it is only chance.
   const present = (limit.firing && flow[failure] === 0 && recentFlow(activity.window.samples, WINDOW_SECONDS)) || flow;
-  const rateSeconds = raisedSeconds(facts, failure, shareIn(present, failure), threshold, limit.firing ?? false);
-  const batch = rateSeconds === null && limit.isHarmful ? batchOf(facts, failure, threshold) : null;
-  const [lately, seconds] = batch ? [batch, 0] : [present, rateSeconds];
-  const share = shareIn(lately, failure);
-  const baseline = Math.min(usual ?? 0, threshold);
+  const run = raisedBy(facts, failure, shareIn(present, failure), threshold, limit.firing ?? false);
+  const batch = !run && limit.isHarmful ? batchOf(facts, failure, threshold) : null;
+  const lately = batch ?? present;
+  const counted = { failed: lately[failure], traffic: trafficFor(failure, lately), seconds: lately.seconds };
+  // On a quiet queue the last minutes hold a message or two, whose share is 0 or 100% by chance.
+  const { failed, traffic, seconds } = run && counted.traffic < Math.min(ENOUGH_VALUES, run.traffic) ? run : counted;
   return {
     failure,
-    perSecond: lately[failure] / lately.seconds,
-    share,
-    baseline,
+    perSecond: failed / seconds,
+    share: failed > 0 ? failed / traffic : 0,
+    baseline: Math.min(usual, threshold),
     threshold,
-    raised: seconds !== null,
-    seconds: seconds ?? 0,
+    raised: run !== null || batch !== null,
+    seconds: run?.seconds ?? 0,
   };
 }
 

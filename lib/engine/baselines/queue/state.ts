@@ -42,6 +42,8 @@ export interface QueueBaselines {
   episodes: Partial<Record<EpisodeKind, Episode>>;
   shortfall: Shortfall | null;
   failureLogs: Partial<Record<Failure, FailureLog>>;
+  /** What has happened since the evidence in one of those logs began to add up. */
+  unlearned?: Partial<Record<Failure, { failed: number; traffic: number }>>;
   /** The sample that the failure logs have got to. */
   logged: Sample | null;
   backlog: Backlog | null;

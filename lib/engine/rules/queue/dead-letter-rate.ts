@@ -52,10 +52,10 @@ export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeo
   return found.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
 }
 
-/** Dead letters that do not arrive are lost, which is for `message-loss` to say. */
-function reachesTargets({ activity }: QueueFacts): boolean {
-  const lately = recentFlow(activity.window.samples, SUSTAINED_SECONDS);
-  return lately !== null && lately.deadLettered > lately.lost;
+/** Dead letters that do not arrive are lost, which is for `message-loss` to say. On a quiet queue there may lately have been neither. */
+function reachesTargets({ activity }: QueueFacts, firing: boolean): boolean {
+  const { deadLettered = 0, lost = 0 } = recentFlow(activity.window.samples, SUSTAINED_SECONDS) ?? {};
+  return deadLettered > lost || (firing && lost === 0);
 }
 
 function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
@@ -63,7 +63,7 @@ function measureSource(facts: QueueFacts, { values, firing }: Input): Measured {
   for (const share of shares) {
     if (!share.raised) break;
     const drop = share.failure === "dropped" ? dropCause(facts, share.share) : null;
-    if (share.failure === "errored" || ((share.failure === "rejected" || drop) && reachesTargets(facts)))
+    if (share.failure === "errored" || ((share.failure === "rejected" || drop) && reachesTargets(facts, firing)))
       return { ...measureFailures(share, "warning", values.critical), raised: { drop } };
   }
   return measureFailures(shares[0] ?? null, "warning", values.critical);
