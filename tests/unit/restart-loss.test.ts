@@ -31,7 +31,7 @@ describe("a restart that loses waiting messages", () => {
     cluster.run(90);
     expect(cluster.alert("restart-loss").diagnosis).toMatchObject({
       cause: "transient-messages",
-      title: "orders lost 5,000 messages when a restarted",
+      title: "orders lost at least 4,990 messages when a restarted",
     });
     cluster.run(400);
     expect([lossesIn(cluster), cluster.open()]).toEqual([["restart-loss warning"], []]);
@@ -53,7 +53,7 @@ describe("a restart that loses waiting messages", () => {
     restart(cluster);
     Object.assign(orders, { ready: 300, counters: { ...UNCOUNTED, publish: 300 } });
     cluster.run(90);
-    expect(cluster.alert("restart-loss").diagnosis.title).toBe("orders lost at least 4,700 messages when a restarted");
+    expect(cluster.alert("restart-loss").diagnosis.title).toBe("orders lost at least 4,690 messages when a restarted");
   });
 
   test("with their queue says that it was not durable", () => {
@@ -96,6 +96,15 @@ describe("no restart is blamed", () => {
       const { publish, deliver, ack } = orders.counters;
       orders.counters = { ...orders.counters, publish: publish + 250, deliver: deliver + 250, ack: ack + 250 };
     });
+    restart(cluster);
+    cluster.run(120);
+    expect(lossesIn(cluster)).toEqual([]);
+  });
+
+  test.each([{ unacked: 1 }, { ready: 40, unacked: 10 }])("for what a quiet queue had only just been sent: %j", (depths) => {
+    const { cluster, orders } = withBacklog({ ready: 0, unacked: 0 });
+    Object.assign(orders, depths);
+    cluster.run(5);
     restart(cluster);
     cluster.run(120);
     expect(lossesIn(cluster)).toEqual([]);

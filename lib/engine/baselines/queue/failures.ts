@@ -62,12 +62,14 @@ function isAddingUp({ baselines, sample }: QueueFacts, failure: Failure): boolea
 
 export const hasUnusualFailures = (facts: QueueFacts, flow: Flow): boolean => FAILURES.some((failure) => isUnusual(facts, flow, failure));
 
-/** While evidence adds up, all that happens is put by until it is known to be no fault. Leaving out only the failures would bias the share. */
+/** While evidence adds up, learning waits until it is known to be no fault. Leaving out only the failures would bias the share. */
 function learnShare(facts: QueueFacts, failure: Failure, failed: number, traffic: number): void {
   const { baselines, sample } = facts;
   const before = baselines.unlearned?.[failure];
   const all = { failed: failed + (before?.failed ?? 0), traffic: traffic + (before?.traffic ?? 0) };
-  if (all.failed < 2 * ENOUGH_VALUES && isAddingUp(facts, failure)) return void ((baselines.unlearned ??= {})[failure] = all);
+  // So many would have alerted by now, unless the rule is off or has a higher threshold.
+  const isAccepted = all.failed >= 2 * ENOUGH_VALUES;
+  if (!isAccepted && isAddingUp(facts, failure)) return void ((baselines.unlearned ??= {})[failure] = all);
   delete baselines.unlearned?.[failure];
   if (all.traffic > 0) addValue(ownBaseline(baselines, failure), all.failed / all.traffic, all.traffic, sample.at, DAY_SECONDS);
 }
@@ -77,9 +79,10 @@ export function learnFailures(facts: QueueFacts, { at, alerted, expected }: Outc
   for (const failure of depthOnly ? [] : FAILURES) {
     const [value, traffic] = [shareIn(flow, failure), trafficFor(failure, flow)];
     const isExcused = usualFailures(baselines, failure, sample.at)?.excuse?.because === "recurring";
-    if ((alerted || isExcused) && isUnusual(facts, flow, failure))
+    const isOutlier = (alerted || isExcused) && isUnusual(facts, flow, failure);
+    if (isOutlier)
       addOutlier(ownBaseline(baselines, failure), expected ? { at, value, expected, fault: true } : { at, value, fault: true });
-    if (alerted || (isExcused && isUnusual(facts, flow, failure))) delete baselines.unlearned?.[failure];
+    if (alerted || isOutlier) delete baselines.unlearned?.[failure];
     else learnShare(facts, failure, flow[failure], traffic);
   }
 }

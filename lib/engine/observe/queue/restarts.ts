@@ -3,7 +3,7 @@ import type { Nodes } from "@/lib/engine/observe/cluster/nodes";
 import type { Counters } from "@/lib/rabbitmq/snapshot";
 import { recentFlow } from "@/lib/signals/flow";
 import { SUSTAINED_SECONDS } from "@/lib/signals/timing";
-import { WINDOW_SECONDS, depthOf, fell } from "@/lib/signals/window";
+import { WINDOW_SECONDS, depthOf, fell, indexBefore } from "@/lib/signals/window";
 import { type Lookups, routesOf } from "./lookups";
 import { belongsToOneClient, isDepthOnly, roleOf } from "./role";
 import type { HeldBeforeBreak, QueueState, QueueStates } from "./state";
@@ -11,7 +11,7 @@ import { staleSecondsOf } from "./statistics";
 
 /** Null where nothing waits, or where messages have another way to vanish while the node is away. */
 function heldBy(state: QueueState, lookups: Lookups): HeldBeforeBreak | null {
-  const { vhost, name, type, node, members, counters, settings } = state.queue;
+  const { vhost, name, type, node, members, consumers, counters, settings } = state.queue;
   const samples = state.activity?.window.samples ?? [];
   const sample = samples.at(-1);
   if (!sample || depthOf(sample) === 0 || type !== "classic" || node === null || (members?.length ?? 0) > 1) return null;
@@ -19,7 +19,9 @@ function heldBy(state: QueueState, lookups: Lookups): HeldBeforeBreak | null {
   if (role === "delay" || belongsToOneClient(name, role) || settings.ttlSeconds !== null || isDepthOnly(state)) return null;
   const flow = recentFlow(samples, SUSTAINED_SECONDS);
   const outPerSecond = flow ? flow.departed / flow.seconds : 0;
-  const before = { at: sample.at, messages: depthOf(sample), outPerSecond, counters };
+  // Consumers may have finished what they held, or what had only just come, in the moments before the node stopped.
+  const waiting = consumers ? Math.min(...samples.slice(indexBefore(samples, SUSTAINED_SECONDS)).map(({ ready }) => ready)) : sample.ready;
+  const before = { at: sample.at, messages: depthOf(sample), waiting, outPerSecond, counters };
   return { vhost, name, node, durable: settings.durable, ...before, listedAgainAt: null, survivors: 0, loss: null };
 }
 
@@ -55,7 +57,7 @@ function follow(held: HeldBeforeBreak, state: QueueState | undefined, states: Qu
   if (secondsToStart < 0) return false;
   if (state && !countSurvivors(held, state, states)) return true;
   const mayHaveLeft = held.outPerSecond * (secondsToStart + staleSecondsOf(states.statisticsInterval));
-  const messages = Math.floor(held.messages - held.survivors - mayHaveLeft);
+  const messages = Math.floor(held.waiting - held.survivors - mayHaveLeft);
   // A publisher marks all its messages as persistent or none, so a small part is more likely a miscount.
   if (2 * messages >= held.messages) held.loss = { messages, foundAt: now };
   return held.loss !== null;

@@ -45,6 +45,8 @@ export interface HeldBeforeBreak extends QueueId {
   durable: boolean;
   at: number;
   messages: number;
+  /** Those of them that no consumer was about to finish. */
+  waiting: number;
   outPerSecond: number;
   counters: Counters;
   /** When it was first listed after the restart, and the most messages that can have come through. */
