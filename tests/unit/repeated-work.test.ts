@@ -113,6 +113,43 @@ test("a job that is cut off for ever is one incident, which resolves once the jo
   expect(run.watch.open).toEqual([]);
 });
 
+test("a job that is cut off is not taken for done while the next channel's statistics are late", () => {
+  const { watch } = beginQueueFault(faultOf("job-cut-off"));
+  watch.run(240);
+  const cutOff = watch.distort;
+  watch.distort = (snapshot) => {
+    const distorted = cutOff(snapshot);
+    distorted.channels.value = [];
+    return distorted;
+  };
+  const before = watch.events.length;
+  watch.run(55);
+  expect(watch.open[0]!.alerts[0]).toMatchObject({ rule: "job-cut-off", diagnosis: { cause: "job-keeps-restarting" } });
+  expect(watch.events.slice(before).flatMap(({ incident }) => incident.alerts.filter(({ recovering }) => recovering))).toEqual([]);
+});
+
+test.for([45, 55, 60, 65, 70])("on a quiet queue, a job that is cut off after %i s each time is one incident", (heldSeconds) => {
+  for (let seed = 1; seed <= 12; seed++) {
+    const { watch, orders } = steady(seed, { publishPerSecond: 0.3, consumers: 1, prefetch: 1, perConsumerPerSecond: 1 });
+    let attempt = 0;
+    distortWith(watch, ({ consumers, channels }) => {
+      for (const consumer of consumers.value) consumer.channel += ` (${attempt})`;
+      for (const channel of channels.value) channel.name += ` (${attempt})`;
+    });
+    watch.run(200);
+    for (; attempt < 4; attempt++) {
+      orders.set({ consumers: 1, hung: 1 });
+      watch.run(heldSeconds);
+      orders.set({ consumers: 0, hung: 0 });
+      watch.run(85 - heldSeconds);
+    }
+    expect(watch.pages, `seed ${seed}`).toHaveLength(1);
+    orders.set({ consumers: 1 });
+    watch.run(600);
+    expect(watch.open, `seed ${seed}`).toEqual([]);
+  }
+});
+
 test("on 4.3 a consumer that is cancelled for its timeout, and stays listed, is not said to have left", () => {
   const { watch, orders } = steady(1, { consumers: 1, prefetch: 1 }, { type: "quorum", settings: { consumerTimeoutSeconds: 50 } });
   let isCancelled = false;

@@ -7,6 +7,7 @@ import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { QueueConfig, ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import { queueSubject } from "@/lib/engine/rules/subject";
 import { breach, clear } from "@/lib/engine/rules/verdict";
+import { recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { SLOWEST_LISTING_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
@@ -50,14 +51,19 @@ function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: Judged
   return outcomes.find((source) => ["pending", "breach"].includes(source.verdict.kind) && inhibits(source))?.rule.id;
 }
 
+/** A few messages are no backlog once work moves again. Until it does, the same fault may only be between two of its turns. */
+function backlogRemains({ activity, baselines: { backlog }, sample }: QueueFacts, since: number): boolean {
+  if (!backlog) return false;
+  if (depthOf(sample) - backlog.fromDepth >= SMALLEST_BACKLOG) return true;
+  return sample.ready > 0 && recentFlow(activity.window.samples, (sample.at - since) / 1000)?.done === 0;
+}
+
 /** An incident stays open until the fault and its backlog are both gone, so its last alert waits for the backlog. */
 function isRecovering({ rule, verdict }: QueueResult, { facts, outcomes }: JudgedQueue, alerts: Alerts): boolean {
   const active = alerts?.[rule.id];
   if (!facts || !rule.rule.leavesBacklog || !active?.fired || active.alreadySo || verdict.kind === "unknown") return false;
   // A backlog that began after the fault was over is not the fault's.
-  if (active.clearSince !== null) return false;
-  const { backlog } = facts.baselines;
-  if (!backlog || depthOf(facts.sample) - backlog.fromDepth < SMALLEST_BACKLOG) return false;
+  if (active.clearSince !== null || !backlogRemains(facts, active.since)) return false;
   return !outcomes.some((other) => other.verdict.kind === "breach" && alerts?.[other.rule.id]?.fired);
 }
 

@@ -46,10 +46,11 @@ function attemptOf(activity: Activity, sample: Sample, { consumers, clients, tim
 }
 
 export function trackCutOffs(activity: Activity, sample: Sample, seconds: number, holders: Holders): void {
-  const { attempt, cutOff, channelStalls } = activity;
+  const { attempt, cutOff, stall, channelStalls } = activity;
   if (cutOff && holders.consumers.length > 0) {
-    const isHeld =
-      channelStalls.some((stall) => stall.seconds >= STATISTICS_LAG_SECONDS) || (cutOff.attempt.isScheduled && sample.unacked > 0);
+    // A new channel's statistics can come well after the queue's.
+    const isStalled = [stall, ...channelStalls].some((one) => one.seconds >= STATISTICS_LAG_SECONDS);
+    const isHeld = isStalled || (cutOff.attempt.isScheduled && sample.unacked > 0);
     cutOff.attendedSeconds += seconds;
     cutOff.calmSeconds = isHeld ? 0 : cutOff.calmSeconds + seconds;
     if (cutOff.attendedSeconds > 2 * (cutOff.attempt.seconds + DEPLOY_SECONDS)) activity.cutOff = undefined;
