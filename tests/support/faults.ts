@@ -25,6 +25,12 @@ export function holdBack({ queues, channels }, messages: number) {
   for (const counters of [queue.counters, channel]) counters.ack -= messages;
 }
 
+/** Puts the consumers on other channels for each attempt. */
+export function reopenChannels({ consumers, channels }, attempt: number) {
+  for (const consumer of consumers.value) consumer.channel += ` (${attempt})`;
+  for (const channel of channels.value) channel.name += ` (${attempt})`;
+}
+
 export const QUEUE_FAULTS: QueueFault[] = [
   { rule: "no-consumers", name: "all consumers leave", load: { consumers: 0 } },
   { rule: "stuck-consumer", name: "all consumers hang", load: { hung: 4 } },
@@ -102,8 +108,7 @@ export const QUEUE_FAULTS: QueueFault[] = [
     load: { hung: 4 },
     distort(snapshot, seconds) {
       const attempt = Math.floor(seconds / 60);
-      for (const consumer of snapshot.consumers.value) consumer.channel += ` (${attempt})`;
-      for (const channel of snapshot.channels.value) channel.name += ` (${attempt})`;
+      reopenChannels(snapshot, attempt);
       const { counters } = snapshot.queues.value.rows[0];
       Object.assign(counters, { deliver: counters.deliver + attempt * 80, redeliver: attempt * 80 });
     },

@@ -1,6 +1,6 @@
 /** Retries, leaks, countdowns and jobs that are cut off, beside the healthy habits that look like them. */
 import { describe, expect, test } from "vitest";
-import { QUEUE_FAULTS, STEADY, beginQueueFault, holdBack } from "../support/faults";
+import { QUEUE_FAULTS, STEADY, beginQueueFault, holdBack, reopenChannels } from "../support/faults";
 import { timeline } from "../support/timeline";
 
 const SEEDS = [1, 2, 3, 4, 5];
@@ -132,10 +132,7 @@ test.for([45, 55, 60, 65, 70])("on a quiet queue, a job that is cut off after %i
   for (let seed = 1; seed <= 12; seed++) {
     const { watch, orders } = steady(seed, { publishPerSecond: 0.3, consumers: 1, prefetch: 1, perConsumerPerSecond: 1 });
     let attempt = 0;
-    distortWith(watch, ({ consumers, channels }) => {
-      for (const consumer of consumers.value) consumer.channel += ` (${attempt})`;
-      for (const channel of channels.value) channel.name += ` (${attempt})`;
-    });
+    distortWith(watch, (snapshot) => reopenChannels(snapshot, attempt));
     watch.run(200);
     for (; attempt < 4; attempt++) {
       orders.set({ consumers: 1, hung: 1 });

@@ -1,5 +1,6 @@
 /** Moves the alerts of the queue rules on by one poll. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { isAtStandstill } from "@/lib/engine/observe/queue/observation";
 import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import type { Diagnosis, QueueDescription } from "@/lib/engine/rules/description";
 import type { QueueResult } from "@/lib/engine/rules/evaluate-queue";
@@ -7,7 +8,6 @@ import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { QueueConfig, ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import { queueSubject } from "@/lib/engine/rules/subject";
 import { breach, clear } from "@/lib/engine/rules/verdict";
-import { recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { SLOWEST_LISTING_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
@@ -52,10 +52,10 @@ function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: Judged
 }
 
 /** A few messages are no backlog once work moves again. Until it does, the same fault may only be between two of its turns. */
-function backlogRemains({ activity, baselines: { backlog }, sample }: QueueFacts, since: number): boolean {
-  if (!backlog) return false;
-  if (depthOf(sample) - backlog.fromDepth >= SMALLEST_BACKLOG) return true;
-  return sample.ready > 0 && recentFlow(activity.window.samples, (sample.at - since) / 1000)?.done === 0;
+function backlogRemains(facts: QueueFacts, since: number): boolean {
+  const { baselines, sample } = facts;
+  if (!baselines.backlog) return false;
+  return depthOf(sample) - baselines.backlog.fromDepth >= SMALLEST_BACKLOG || isAtStandstill(facts, (sample.at - since) / 1000);
 }
 
 /** An incident stays open until the fault and its backlog are both gone, so its last alert waits for the backlog. */

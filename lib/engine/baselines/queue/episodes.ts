@@ -1,5 +1,6 @@
 /** Learns what is usual of jobs, slowdowns, waits and absences of consumers. Each is learned from when it has ended. */
 import type { Step } from "@/lib/engine/observe/queue/sampling";
+import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
 import { ENOUGH_VALUES, MARGIN, type Outlier, RECURRENCES, addOutlier, addValue } from "@/lib/signals/baseline";
 import { evidenceOf } from "@/lib/signals/shortfall";
 import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS } from "@/lib/signals/timing";
@@ -58,7 +59,7 @@ function follow(facts: QueueFacts, kind: EpisodeKind, value: number | null, stat
 /** Only an ack shows that a stall was a job. One that ended with its consumer teaches nothing. */
 function learnJobs(facts: QueueFacts, { endedStalls: { count, longestSeconds: seconds } }: Step, status: IncidentStatus): void {
   const { baselines, activity, sample, limits } = facts;
-  const longest = activity.channelStalls.reduce((most, stall) => Math.max(most, stall.seconds), activity.stall.seconds);
+  const longest = longestStallSeconds(activity);
   const open = baselines.episodes.job;
   if (open && longest < open.peak) baselines.episodes.job = undefined;
   if (longest >= limits.job.ordinary || baselines.episodes.job) follow(facts, "job", longest, status);

@@ -4,6 +4,7 @@ import { type Attempt, SHORTEST_ATTEMPT_SECONDS, cutOffOf } from "@/lib/signals/
 import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { Sample } from "@/lib/signals/window";
 import { type Clients, clientName } from "./clients";
+import { longestStallSeconds } from "./stalls";
 import type { Activity } from "./state";
 
 interface Holders {
@@ -46,11 +47,9 @@ function attemptOf(activity: Activity, sample: Sample, { consumers, clients, tim
 }
 
 export function trackCutOffs(activity: Activity, sample: Sample, seconds: number, holders: Holders): void {
-  const { attempt, cutOff, stall, channelStalls } = activity;
+  const { attempt, cutOff, channelStalls } = activity;
   if (cutOff && holders.consumers.length > 0) {
-    // A new channel's statistics can come well after the queue's.
-    const isStalled = [stall, ...channelStalls].some((one) => one.seconds >= STATISTICS_LAG_SECONDS);
-    const isHeld = isStalled || (cutOff.attempt.isScheduled && sample.unacked > 0);
+    const isHeld = longestStallSeconds(activity) >= STATISTICS_LAG_SECONDS || (cutOff.attempt.isScheduled && sample.unacked > 0);
     cutOff.attendedSeconds += seconds;
     cutOff.calmSeconds = isHeld ? 0 : cutOff.calmSeconds + seconds;
     if (cutOff.attendedSeconds > 2 * (cutOff.attempt.seconds + DEPLOY_SECONDS)) activity.cutOff = undefined;

@@ -1,6 +1,6 @@
 import type { Role } from "@/lib/config/policy";
 import type { Consumer, Queue } from "@/lib/rabbitmq/snapshot";
-import { type Flow, flowBetween } from "@/lib/signals/flow";
+import { type Flow, flowBetween, recentFlow } from "@/lib/signals/flow";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { type Age, ageByFlow } from "@/lib/signals/oldest-age";
 import { prefetchCeiling } from "@/lib/signals/prefetch";
@@ -88,4 +88,9 @@ export function isAlreadySo({ activity: { inherited }, sample, flow }: Observati
   const grown = depthOf(sample) - inherited.depth;
   const byChance = flow?.departed ? SMALLEST_BACKLOG + inherited.depth / 5 : Math.min(10, inherited.depth / 10);
   return grown <= byChance || (grown / ((sample.at - inherited.at) / 1000)) * DAY_SECONDS < inherited.depth;
+}
+
+/** Messages are waiting, and none has been done in the last `seconds`. */
+export function isAtStandstill({ activity, sample }: Observation, seconds: number): boolean {
+  return sample.ready > 0 && recentFlow(activity.window.samples, seconds)?.done === 0;
 }

@@ -14,6 +14,11 @@ export interface EndedStalls {
   longestSeconds: number;
 }
 
+/** Of the queue as a whole or of any one channel, whose statistics can come well after the queue's. */
+export function longestStallSeconds({ stall, channelStalls }: Activity): number {
+  return channelStalls.reduce((most, { seconds }) => Math.max(most, seconds), stall.seconds);
+}
+
 export function trackStalls(
   activity: Activity,
   sample: Sample,

@@ -1,11 +1,11 @@
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { isAtStandstill } from "@/lib/engine/observe/queue/observation";
 import type { Cause } from "@/lib/engine/rules/description";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { anyOf, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import type { CutOff } from "@/lib/signals/attempts";
 import { RECURRENCES } from "@/lib/signals/baseline";
 import { cancelsOnTimeout } from "@/lib/signals/broker-version";
-import { recentFlow } from "@/lib/signals/flow";
 import { DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { count, duration } from "@/lib/text/quantities";
 import { COUNTDOWN_ADVICE } from "./consumer-timeout";
@@ -74,7 +74,7 @@ export const jobCutOff = defineQueueRule({
     const cutOff = unresolvedCutOff(facts);
     if (!cutOff) return clear("no job has been cut off");
     const { times, attempt } = cutOff;
-    const blocksQueue = times > 1 && facts.sample.ready > 0 && recentFlow(facts.activity.window.samples, attempt.seconds)?.done === 0;
+    const blocksQueue = times > 1 && isAtStandstill(facts, attempt.seconds);
     return breach(blocksQueue ? "critical" : "warning", () => ({
       what: times > 1 ? "has a job that keeps being cut off" : "had a consumer cut off by the broker",
       cause: cutOffCause(cutOff, facts),
