@@ -44,6 +44,8 @@ export interface Sample {
   polls: number;
   /** Failures that its consumers republished to an error queue. */
   errored: number;
+  /** The time in which its own channels had messages in hand, added up. Missing in samples from before that was kept. */
+  busySeconds?: number;
   /** All that it held when the counters were read, which the broker's depth can trail by a minute. */
   depth: number;
   /** How many messages the booked totals can be off by. */
@@ -112,6 +114,7 @@ export function append(window: Window, at: number, { ready, unacked, delayed }: 
     redelivered: (last?.redelivered ?? 0) + rise(from.redeliver, counters.redeliver),
     polls: (last?.polls ?? 0) + got + gotNoAck + rise(from.getEmpty, counters.getEmpty),
     errored: last?.errored ?? 0,
+    busySeconds: last?.busySeconds ?? 0,
     depth: ready + unacked + delayed,
     margin: 0,
     left: last?.left ?? 0,

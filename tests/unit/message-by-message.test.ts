@@ -74,6 +74,30 @@ describe("rejects", () => {
   });
 });
 
+describe("consumers that are 20 times slower", () => {
+  const from = 90_000;
+  const jobsOf = (seconds: number) => [0.3, 0.6, 0.9, 1.2, 2].map((times) => times * seconds);
+  const slowing = (model: QueueModel) => model.now === from && model.setSlowdown(20);
+  const causesOf = (alerts) => alerts.filter(({ at }) => at > from).map(({ diagnosis }) => diagnosis.cause);
+
+  test.each([
+    { rates: [3], jobs: jobsOf(1), consumers: 4, prefetch: 1 },
+    { rates: [2], jobs: jobsOf(2), consumers: 15, prefetch: 5 },
+  ])("are not called stuck, though each goes long between acks: $consumers of them", (queue) => {
+    for (const seed of SEEDS.slice(0, 4)) {
+      const causes = causesOf(play(seed, from + 600, { ...queue, intervalSeconds: 2 * from }, slowing));
+      expect(new Set(causes), `seed ${seed}`).toEqual(new Set(["consumers-slowed"]));
+      expect(causes.length, `seed ${seed}`).toBeGreaterThan(110);
+    }
+  });
+
+  test("are stuck all the same once they finish nothing", () => {
+    const queue = { rates: [3], jobs: jobsOf(1), consumers: 6, intervalSeconds: 2 * from };
+    const hanging = (model: QueueModel) => slowing(model) || (model.now === from + 300 && model.workers.forEach((one) => model.hang(one)));
+    expect(causesOf(play(1, from + 600, queue, hanging)).at(-1)).toBe("consumers-hung");
+  });
+});
+
 describe("long jobs", () => {
   /** Holds the first consumers up for `seconds`, each `everySeconds`. */
   const pausing = (consumers: number, seconds: number, everySeconds: number, from: number) => (model: QueueModel) =>
@@ -87,6 +111,13 @@ describe("long jobs", () => {
       const alerts = play(seed, 9 * 3600, { prefetch: 1, rates: [2], jobs: [0.1] }, pausing(1, 45, 300, 300));
       expect(alerts.filter(({ at }) => at > 7 * 3600)).toEqual([]);
       expect(alerts[0].diagnosis.nextStep).toMatch(/whether this is a long job/);
+    }
+  });
+
+  test("that most consumers never finish are hangs, while the rest keep their pace", () => {
+    for (const seed of SEEDS.slice(0, 10)) {
+      const [first] = play(seed, 3900, { consumers: 10, rates: [8], jobs: [0.05, 0.1, 0.15] }, pausing(8, 300, 3600, 3600));
+      expect([first.diagnosis.cause, first.at - 3600 <= 30], `seed ${seed}`).toEqual(["consumer-hung", true]);
     }
   });
 

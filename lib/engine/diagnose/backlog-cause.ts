@@ -1,7 +1,7 @@
 /** Why work is waiting on a queue, from what has changed since it last kept up. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { AGE_WARNING_SECONDS, LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
-import { areSlow } from "@/lib/engine/baselines/queue/pace";
+import { areSlow, slowdownOf } from "@/lib/engine/baselines/queue/pace";
 import { usualArrivalsPerSecond, usualConsumers, usualPace } from "@/lib/engine/baselines/queue/usual";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
@@ -16,9 +16,11 @@ import { remedyFor, scalingAdvice } from "./advice";
 import { adviceWhileFailing } from "./failing-attempts";
 
 /** Null while any work is being done. */
-export function stoppageCause({ activity: { presence, stall }, role, limits, depthOnly }: QueueFacts): Cause | null {
+export function stoppageCause(facts: QueueFacts): Cause | null {
+  const { activity, role, limits, depthOnly } = facts;
+  const { presence, stall } = activity;
   if (presence.absence && role !== "polled") return { id: "consumers-left", why: "Nobody is consuming.", nextStep: "Start its consumers." };
-  if (depthOnly || stall.seconds < limits.job.value) return null;
+  if (depthOnly || stall.seconds < limits.job.value * slowdownOf(facts)) return null;
   return {
     id: "consumers-hung",
     why: "Its consumers are finishing nothing.",

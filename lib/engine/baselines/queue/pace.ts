@@ -1,15 +1,17 @@
 /** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
-import { MARGIN, USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
-import type { Flow } from "@/lib/signals/flow";
+import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
+import { MARGIN, RECURRENCES, TIMES_USUAL, USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
+import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
 import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
+import { indexBefore } from "@/lib/signals/window";
 import { gainOf, isWaiting } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
 import { LATE_SECONDS } from "./limits";
 import { type QueueBaselines, baselineOf } from "./state";
-import { usualPace } from "./usual";
+import { usualHeldSeconds, usualJobSeconds, usualPace } from "./usual";
 
 /** How many consumers have work in hand. The channels show it where each serves this queue alone. */
 export function busyConsumers({ activity: { channelStalls }, activeConsumers, sample, clients }: Observation): number {
@@ -43,6 +45,34 @@ export function hasSlowed(facts: QueueFacts): boolean {
   if (slowdown.excuse && wait.excuse && waitOf(facts) < wait.value) return false;
   const isPilingUp = gainOf(facts) >= gainBeyondChance(rise.traffic) || waitOf(facts) >= LATE_SECONDS;
   return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
+}
+
+/** The mean length of a job over the last `seconds`, with the stalls of `stalledSeconds` or more left out. It errs on the short side. */
+function recentJobSeconds({ activity, clients, sample }: Observation, seconds: number, stalledSeconds: number): number {
+  const { samples } = activity.window;
+  const from = samples[indexBefore(samples, seconds)] ?? sample;
+  const flow = flowBetween(from, sample);
+  let busySeconds = (sample.busySeconds ?? 0) - (from.busySeconds ?? 0);
+  for (const stall of activity.channelStalls)
+    if (stall.seconds >= stalledSeconds && !clients.sharedChannels.has(stall.channel)) busySeconds -= Math.min(stall.seconds, flow.seconds);
+  return busySeconds / (flow.departed + RECURRENCES);
+}
+
+/**
+ * How many times as long as usual jobs take at present, or 1 unless that is several times. A consumer that goes so much longer between
+ * acks is as slow as the rest, and not stuck. The jobs that tell are those beside the longest stall, or just before it.
+ */
+export function slowdownOf(facts: QueueFacts): number {
+  const { activity, baselines, limits } = facts;
+  const longest = longestStallSeconds(activity);
+  const job = longest >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && usualJobSeconds(baselines);
+  if (!job) return 1;
+  // While nothing is finished, any job in hand may have hung.
+  const stalledSeconds = activity.stall.seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS ? 0 : limits.job.value;
+  const recent = Math.max(recentJobSeconds(facts, longest, stalledSeconds), recentJobSeconds(facts, 2 * longest, stalledSeconds));
+  // A consumer that works on many messages at once is always busy, however few there are.
+  const times = recent / Math.max(job.high, usualHeldSeconds(baselines));
+  return times >= TIMES_USUAL ? times : 1;
 }
 
 /** It has fewer consumers than it almost ever does. A count that varies widely shows a scaler, whose low counts are no loss. */

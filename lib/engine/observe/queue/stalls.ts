@@ -32,7 +32,8 @@ export function trackStalls(
   for (const stall of activity.channelStalls) stall.unreadSeconds += seconds;
   if (consumers?.some(({ connection }) => clients.celery.has(connection))) activity.holdsScheduledWork = true;
   // While either listing fails the stalls stand as they were, and catch up when it returns.
-  if (consumers && (clients.from.channels || consumers.length === 0)) trackChannels(activity, consumers, clients, waitedSeconds, ended);
+  if (consumers && (clients.from.channels || consumers.length === 0))
+    sample.busySeconds = (sample.busySeconds ?? 0) + trackChannels(activity, consumers, clients, waitedSeconds, ended);
 
   const stalledSeconds = trackAckStall(activity.stall, sample, seconds, waitedSeconds);
   if (stalledSeconds === null) return ended;
@@ -42,15 +43,17 @@ export function trackStalls(
   return ended;
 }
 
+/** Gives the time since their last reading of the channels that serve this queue alone, and held messages both then and now. */
 function trackChannels(
   activity: Activity,
   consumers: readonly Consumer[],
   { channels, sharedChannels, from }: Clients,
   waitedSeconds: number | null,
   ended: EndedStalls,
-): void {
+): number {
   const before = activity.channelStalls;
   const stalls: ChannelStall[] = [];
+  let busySeconds = 0;
   let byName: Map<string, ChannelStall> | undefined;
 
   for (const { channel: name, manualAck } of consumers) {
@@ -76,14 +79,17 @@ function trackChannels(
     stall.ackPerSecond = Math.max(0, progress.acked - stall.acked) / unreadSeconds;
     stall.recentAcks = (stall.recentAcks ?? 0) * Math.exp(-unreadSeconds / SUSTAINED_SECONDS) + stall.ackPerSecond * unreadSeconds;
     if (progress.acked !== stall.acked) stall.deliveredAtAck = progress.delivered;
+    const isOwn = !sharedChannels.has(channel.name);
+    if (isOwn && stall.holding && progress.unacked > 0) busySeconds += unreadSeconds;
     const stalledSeconds = trackAckStall(stall, progress, unreadSeconds, waitedSeconds);
     stall.steadySeconds = stall.seconds < SHORTEST_STALL_SECONDS ? (stall.steadySeconds ?? 0) + unreadSeconds : 0;
-    if (stalledSeconds === null || sharedChannels.has(channel.name)) continue;
+    if (stalledSeconds === null || !isOwn) continue;
     ended.count++;
     ended.longestSeconds = Math.max(ended.longestSeconds, stalledSeconds);
   }
   if (stalls.length < before.length) activity.sameConsumersSeconds = 0;
   activity.channelStalls = stalls;
+  return busySeconds;
 }
 
 const firstReading = ({ name, globalPrefetch, deliver }: Channel, readAt: number) => ({

@@ -2,7 +2,7 @@ import { setting } from "@/lib/config/setting";
 import { whyNotGrowing } from "@/lib/engine/baselines/queue/backlog";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { UNKNOWN_DELAY_SECONDS } from "@/lib/engine/baselines/queue/limits";
-import { hasSlowed } from "@/lib/engine/baselines/queue/pace";
+import { hasSlowed, slowdownOf } from "@/lib/engine/baselines/queue/pace";
 import { baselineOf } from "@/lib/engine/baselines/queue/state";
 import { usualArrivalsPerSecond, usualJobSeconds } from "@/lib/engine/baselines/queue/usual";
 import { clientName } from "@/lib/engine/observe/queue/clients";
@@ -29,8 +29,8 @@ function isPilingUp(facts: QueueFacts): boolean {
 }
 
 /** One consumer may well be at a long job. All of them being so at once is evidence much sooner. */
-const haveAllStopped = (facts: QueueFacts): boolean =>
-  (facts.activity.stall.seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && hasSlowed(facts)) || isPilingUp(facts);
+const haveAllStopped = (facts: QueueFacts, seconds: number): boolean =>
+  (seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && hasSlowed(facts)) || isPilingUp(facts);
 
 /** Consumers that hold messages until they are due are stuck only once they have stopped taking more. */
 const isScheduling = ({ activity, limits }: QueueFacts, after: number | null): boolean =>
@@ -54,7 +54,8 @@ const ownStalls = ({ activity, clients, sample }: QueueFacts): ChannelStall[] =>
 
 /** `after` is the configured limit. */
 export function stuckChannels(facts: QueueFacts, after: number | null): ChannelStall[] {
-  return isScheduling(facts, after) ? [] : ownStalls(facts).filter(({ seconds }) => seconds >= (after ?? facts.limits.job.value));
+  const limit = after ?? facts.limits.job.value * slowdownOf(facts);
+  return isScheduling(facts, after) ? [] : ownStalls(facts).filter(({ seconds }) => seconds >= limit);
 }
 
 const longestOf = (stalls: ChannelStall[], least: number): number => stalls.reduce((most, { seconds }) => Math.max(most, seconds), least);
@@ -125,10 +126,12 @@ export const stuckConsumer = defineQueueRule({
     if (!queue.consumers || sample.unacked === 0) return clear("no consumer holds a message");
     if (value === 0) return clear("its consumers are acking");
     if (isScheduling(facts, after)) return pending("its consumers hold scheduled work, and still take more");
-    const goesOn = firing && stall.seconds >= SHORTEST_STALL_SECONDS && baselines.backlog !== null;
-    const stalled = stall.seconds >= limit || (after === null && (goesOn || haveAllStopped(facts)));
+    const slowdown = after === null ? slowdownOf(facts) : 1;
+    const atUsualPace = stall.seconds / slowdown;
+    const goesOn = firing && atUsualPace >= SHORTEST_STALL_SECONDS && baselines.backlog !== null;
+    const stalled = atUsualPace >= limit || (after === null && (goesOn || haveAllStopped(facts, atUsualPace)));
     const stuck = stuckChannels(facts, after);
-    if (!stalled && stuck.length === 0) return pending("a job may take this long");
+    if (!stalled && stuck.length === 0) return pending(slowdown > 1 ? "all its jobs take longer at present" : "a job may take this long");
 
     const holding = channelStalls.filter(({ seconds }) => seconds > 0);
     const holders = stalled ? holding : stuck;
