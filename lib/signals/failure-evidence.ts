@@ -10,6 +10,8 @@ interface Entry {
   seconds: number;
   /** Set where the failures were proven only now, but are known to have gone on for this long. */
   lastedSeconds?: number;
+  /** How long they took to prove. They may have happened at any time in that. */
+  proofSeconds?: number;
 }
 
 /** The latest entries, oldest first. The last is still open, and has no failure yet. */
@@ -19,10 +21,12 @@ const newEntry = (): Entry => ({ quietTraffic: 0, quietSeconds: 0, failed: 0, tr
 
 export const newFailureLog = (): FailureLog => [newEntry()];
 
-export function logFailures(log: FailureLog, failed: number, traffic: number, seconds: number, lastedSeconds = 0): void {
+export type LateProof = Pick<Entry, "lastedSeconds" | "proofSeconds">;
+
+export function logFailures(log: FailureLog, failed: number, traffic: number, seconds: number, late?: LateProof): void {
   const open = log[log.length - 1] as Entry;
   if (failed > 0) {
-    Object.assign(open, { failed, traffic, seconds }, lastedSeconds > 0 && { lastedSeconds });
+    Object.assign(open, { failed, traffic, seconds }, late);
     if (log.push(newEntry()) > 2 * ENOUGH_VALUES) log.shift();
   } else {
     open.quietTraffic += traffic;
@@ -50,15 +54,17 @@ const newRun = (): FailureRun => ({ excess: 0, failed: 0, traffic: 0, seconds: 0
  */
 export function excessFailures(log: FailureLog, threshold: number, lateSeconds = 0): FailureRun {
   let run = newRun();
-  for (const { quietTraffic, quietSeconds, failed, traffic, seconds, lastedSeconds = 0 } of log) {
+  let firstProofSeconds = 0;
+  for (const { quietTraffic, quietSeconds, failed, traffic, seconds, lastedSeconds = 0, proofSeconds = 0 } of log) {
     // A run is over once it has worn down, or its failures would hardly have paused for so long. The first few say little of their rate.
-    const pauseEvidence = run.failed * Math.log1p(quietSeconds / Math.max(1, run.seconds));
-    const hasStopped = quietSeconds >= STATISTICS_LAG_SECONDS && pauseEvidence >= EXCESS_FAILURES;
+    // Those of the last moments are not yet counted, or not yet proven.
+    const pauseSeconds = Math.max(0, quietSeconds - STATISTICS_LAG_SECONDS);
+    const hasStopped = run.failed * Math.log1p(pauseSeconds / Math.max(1, firstProofSeconds + run.seconds)) >= EXCESS_FAILURES;
     const isEarly = quietSeconds < lateSeconds;
     if (!isEarly) run.excess -= threshold * quietTraffic;
     run.traffic += quietTraffic;
     run.seconds += quietSeconds;
-    if (hasStopped || run.excess <= 0) run = newRun();
+    if (hasStopped || run.excess <= 0) [run, firstProofSeconds] = [newRun(), proofSeconds];
     const expected = threshold * (isEarly && failed > 0 ? quietTraffic + traffic : traffic);
     run.excess = clamp(
       run.excess + Math.min(lastedSeconds > 0 ? Infinity : EXCESS_FAILURES / 2, failed - expected),

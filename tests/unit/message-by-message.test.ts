@@ -45,6 +45,12 @@ describe("rejects", () => {
     }
   });
 
+  test("of a quarter add up, though the lumps in which they are proven come far apart", () => {
+    const quiet = { rates: [0.5], jobs: [0.1, 0.2, 0.3], consumers: 2, prefetch: 50 };
+    const seeds = Array.from({ length: 60 }, (_, index) => index + 1);
+    expect(seeds.filter((seed) => play(seed, 900, quiet, rejecting(0.25, 600, Infinity)).length === 0)).toEqual([]);
+  });
+
   test("of one small batch raise nothing", () => {
     expect(SEEDS.flatMap((seed) => play(seed, 450, {}, rejecting(1, 300, 305)))).toEqual([]);
   });

@@ -1,12 +1,19 @@
 /** What share of a queue's messages usually fails in each way, and whether the present share is above that. */
 import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, excusesAt, meanOf } from "@/lib/signals/baseline";
-import { EXCESS_FAILURES, type FailureRun, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
+import {
+  EXCESS_FAILURES,
+  type FailureRun,
+  type LateProof,
+  excessFailures,
+  logFailures,
+  newFailureLog,
+} from "@/lib/signals/failure-evidence";
 import { FAILURES, type Failure, type FailureShare, trafficFor } from "@/lib/signals/failure-share";
 import { type Flow, flowBetween, lifetimeFlow, recentFlow } from "@/lib/signals/flow";
 import { ENOUGH_MESSAGES } from "@/lib/signals/rates";
 import { steadilyUnackedSeconds } from "@/lib/signals/readings";
 import { DAY_SECONDS, STATISTICS_LAG_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
-import { WINDOW_SECONDS, sureSeconds } from "@/lib/signals/window";
+import { type Sample, WINDOW_SECONDS, bookedBy, sureSeconds } from "@/lib/signals/window";
 import type { QueueFacts } from "./facts";
 import { type Outcome, type QueueBaselines, baselineOf, ownBaseline } from "./state";
 
@@ -62,6 +69,12 @@ function isAddingUp({ baselines, sample }: QueueFacts, failure: Failure): boolea
 
 export const hasUnusualFailures = (facts: QueueFacts, flow: Flow): boolean => FAILURES.some((failure) => isUnusual(facts, flow, failure));
 
+/** Consumers seem to have let go of more than is booked. Until that is proven, a stretch with no reject may only seem so. */
+function awaitsProof({ activity }: QueueFacts, failure: Failure): boolean {
+  const seconds = failure === "rejected" ? (activity.accounts.balances?.held.unbookedSeconds ?? 0) : 0;
+  return seconds > 0 && seconds < WINDOW_SECONDS;
+}
+
 /** While evidence adds up, learning waits until it is known to be no fault. Leaving out only the failures would bias the share. */
 function learnShare(facts: QueueFacts, failure: Failure, failed: number, traffic: number): void {
   const { baselines, sample } = facts;
@@ -69,7 +82,8 @@ function learnShare(facts: QueueFacts, failure: Failure, failed: number, traffic
   const all = { failed: failed + (before?.failed ?? 0), traffic: traffic + (before?.traffic ?? 0) };
   // So many would have alerted by now, unless the rule is off or has a higher threshold.
   const isAccepted = all.failed >= 2 * ENOUGH_VALUES;
-  if (!isAccepted && isAddingUp(facts, failure)) return void ((baselines.unlearned ??= {})[failure] = all);
+  const isOpen = isAddingUp(facts, failure) || (all.failed === 0 && awaitsProof(facts, failure));
+  if (!isAccepted && isOpen) return void ((baselines.unlearned ??= {})[failure] = all);
   delete baselines.unlearned?.[failure];
   if (all.traffic > 0) addValue(ownBaseline(baselines, failure), all.failed / all.traffic, all.traffic, sample.at, DAY_SECONDS);
 }
@@ -100,6 +114,13 @@ export function learnLifetime({ queue, activity, baselines, sample, routes, hasU
   for (const failure of FAILURES) addValue(ownBaseline(baselines, failure), shareIn(lifetime, failure), weight, sample.at, DAY_SECONDS);
 }
 
+/** Rejects that no dead letter shows are proven late, when the counters have long been moving. They are booked over that time. */
+function proofOf(samples: readonly Sample[], { rejected }: Flow): LateProof {
+  const newest = samples[samples.length - 1] as Sample;
+  const before = samples.findLast((sample) => bookedBy(newest).rejected - bookedBy(sample).rejected >= rejected) ?? newest;
+  return { lastedSeconds: steadilyUnackedSeconds(samples, rejected), proofSeconds: (newest.at - before.at) / 1000 };
+}
+
 /** Failures can be booked to earlier polls, so the count runs from a copy of the last sample as it then was. */
 export function trackFailures({ activity, baselines, sample, step, depthOnly }: QueueFacts): void {
   const flow = step && baselines.logged && !depthOnly ? flowBetween(baselines.logged, sample) : null;
@@ -107,12 +128,9 @@ export function trackFailures({ activity, baselines, sample, step, depthOnly }: 
   if (!flow) return;
   for (const failure of FAILURES) {
     const log = flow[failure] > 0 ? (baselines.failureLogs[failure] ??= newFailureLog()) : baselines.failureLogs[failure];
-    // Rejects that no dead letter shows are proven late, when the counters have long been moving.
-    const lastedSeconds =
-      failure === "rejected" && flow.rejected > 0 && flow.deadLettered === 0
-        ? steadilyUnackedSeconds(activity.window.samples, flow.rejected)
-        : 0;
-    if (log) logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds, lastedSeconds);
+    const isLate = failure === "rejected" && flow.rejected > 0 && flow.deadLettered === 0;
+    if (log)
+      logFailures(log, flow[failure], trafficFor(failure, flow), flow.seconds, isLate ? proofOf(activity.window.samples, flow) : undefined);
   }
 }
 

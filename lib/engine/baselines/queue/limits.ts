@@ -84,7 +84,7 @@ function wakeBounds({ role, activity: { presence } }: Observation, baselines: Qu
 }
 
 /** Job times often have a long tail, which takes a day to show. Until then a job may take this many times the mean. */
-const TAIL_TIMES_MEAN = 80;
+export const TAIL_TIMES_MEAN = 80;
 
 /** A job that nothing waits behind does no harm until more work is due. A prefetch of 1 is how long jobs are set up. */
 function loneJobSeconds({ ceiling, activeConsumers }: Observation, baselines: QueueBaselines): number {

@@ -1,15 +1,15 @@
 /** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
-import { MARGIN, RECURRENCES, TIMES_USUAL, USUAL_SHARE, quantileOf } from "@/lib/signals/baseline";
+import { MARGIN, RECURRENCES, TIMES_USUAL, USUAL_SHARE, clamp, quantileOf } from "@/lib/signals/baseline";
 import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
-import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { indexBefore } from "@/lib/signals/window";
 import { gainOf, isWaiting } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
-import { LATE_SECONDS } from "./limits";
+import { LATE_SECONDS, TAIL_TIMES_MEAN } from "./limits";
 import { type QueueBaselines, baselineOf } from "./state";
 import { usualHeldSeconds, usualJobSeconds, usualPace } from "./usual";
 
@@ -53,9 +53,11 @@ function recentJobSeconds({ activity, clients, sample }: Observation, seconds: n
   const from = samples[indexBefore(samples, seconds)] ?? sample;
   const flow = flowBetween(from, sample);
   let busySeconds = (sample.busySeconds ?? 0) - (from.busySeconds ?? 0);
+  // The span's first reading of a channel can reach back to before it.
+  const mostSeconds = flow.seconds + STATISTICS_LAG_SECONDS;
   for (const stall of activity.channelStalls)
-    if (stall.seconds >= stalledSeconds && !clients.sharedChannels.has(stall.channel)) busySeconds -= Math.min(stall.seconds, flow.seconds);
-  return busySeconds / (flow.departed + RECURRENCES);
+    if (stall.seconds >= stalledSeconds && !clients.sharedChannels.has(stall.channel)) busySeconds -= Math.min(stall.seconds, mostSeconds);
+  return flow.departed > 0 ? busySeconds / (flow.departed + RECURRENCES) : 0;
 }
 
 /**
@@ -72,7 +74,8 @@ export function slowdownOf(facts: QueueFacts): number {
   const recent = Math.max(recentJobSeconds(facts, longest, stalledSeconds), recentJobSeconds(facts, 2 * longest, stalledSeconds));
   // A consumer that works on many messages at once is always busy, however few there are.
   const times = recent / Math.max(job.high, usualHeldSeconds(baselines));
-  return times >= TIMES_USUAL ? times : 1;
+  // Jobs that are still short explain no stall, however much longer than usual they are.
+  return times >= TIMES_USUAL ? clamp((TAIL_TIMES_MEAN * recent) / limits.job.value, 1, times) : 1;
 }
 
 /** It has fewer consumers than it almost ever does. A count that varies widely shows a scaler, whose low counts are no loss. */

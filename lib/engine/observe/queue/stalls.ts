@@ -3,7 +3,7 @@ import type { Channel, Consumer } from "@/lib/rabbitmq/snapshot";
 import { newAckStall, trackAckStall } from "@/lib/signals/ack-stall";
 import { waitOfLastTaken } from "@/lib/signals/oldest-age";
 import { SHORTEST_STALL_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
-import type { Sample } from "@/lib/signals/window";
+import { type Sample, sureSeconds } from "@/lib/signals/window";
 import type { Clients } from "./clients";
 import type { Activity, ChannelStall } from "./state";
 
@@ -43,7 +43,7 @@ export function trackStalls(
   return ended;
 }
 
-/** Gives the time since their last reading of the channels that serve this queue alone, and held messages both then and now. */
+/** Gives the time for which the channels that serve this queue alone have been busy since their last reading, added up. */
 function trackChannels(
   activity: Activity,
   consumers: readonly Consumer[],
@@ -80,7 +80,7 @@ function trackChannels(
     stall.recentAcks = (stall.recentAcks ?? 0) * Math.exp(-unreadSeconds / SUSTAINED_SECONDS) + stall.ackPerSecond * unreadSeconds;
     if (progress.acked !== stall.acked) stall.deliveredAtAck = progress.delivered;
     const isOwn = !sharedChannels.has(channel.name);
-    if (isOwn && stall.holding && progress.unacked > 0) busySeconds += unreadSeconds;
+    if (isOwn && stall.holding && progress.unacked > 0) busySeconds += sureSeconds(unreadSeconds);
     const stalledSeconds = trackAckStall(stall, progress, unreadSeconds, waitedSeconds);
     stall.steadySeconds = stall.seconds < SHORTEST_STALL_SECONDS ? (stall.steadySeconds ?? 0) + unreadSeconds : 0;
     if (stalledSeconds === null || !isOwn) continue;
