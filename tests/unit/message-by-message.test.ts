@@ -104,6 +104,42 @@ describe("consumers that are 20 times slower", () => {
   });
 });
 
+describe("a fault that is over", () => {
+  const from = 3600;
+  const hanging = (consumers: number) => (model: QueueModel) =>
+    model.workers
+      .slice(0, consumers)
+      .forEach((worker) => (model.now >= from && model.now < from + 900 ? model.hang(worker) : model.resume(worker)));
+  const afterwards = (alerts) => alerts.filter(({ at }) => at > from + 960);
+
+  test.each([
+    { rates: [1], jobs: [0.1, 0.2, 0.3], consumers: 2, prefetch: 100 },
+    { rates: [0.5], jobs: [1, 2, 3], consumers: 2, prefetch: 10 },
+  ])("leaves a queue that is catching up until its backlog is gone, at a prefetch of $prefetch", (queue) => {
+    for (const seed of SEEDS.slice(0, 10)) {
+      const causes = afterwards(play(seed, from + 3000, queue, hanging(2))).map(({ diagnosis }) => diagnosis.cause);
+      expect(new Set(causes), `seed ${seed}`).toEqual(new Set(["catching-up"]));
+    }
+  });
+
+  test("was no leak, though a hung consumer's prefetch filled bit by bit", () => {
+    for (const seed of SEEDS.slice(0, 10)) {
+      const alerts = play(seed, from + 1200, { rates: [1], jobs: [0.1, 0.2, 0.3], consumers: 2, prefetch: 100 }, hanging(1));
+      const rules = alerts.map(({ rule }) => rule);
+      expect([rules[0], rules.includes("unacked-leak")], `seed ${seed}`).toEqual(["stuck-consumer", false]);
+    }
+  });
+
+  test("is not put down to slow consumers just as those that had left come back", () => {
+    const leaving = (model: QueueModel) => model.setConsumers(model.now >= from && model.now < from + 900 ? 1 : 6);
+    for (const seed of SEEDS.slice(0, 10)) {
+      const alerts = play(seed, from + 1200, { rates: [3], jobs: [0.5, 1, 1.5], consumers: 6, prefetch: 10 }, leaving);
+      const causes = alerts.filter(({ at }) => at > from + 900).map(({ diagnosis }) => diagnosis.cause);
+      expect([causes.includes("consumers-slowed"), causes.at(-1)], `seed ${seed}`).toEqual([false, "catching-up"]);
+    }
+  });
+});
+
 describe("long jobs", () => {
   /** Holds the first consumers up for `seconds`, each `everySeconds`. */
   const pausing = (consumers: number, seconds: number, everySeconds: number, from: number) => (model: QueueModel) =>

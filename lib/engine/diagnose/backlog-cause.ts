@@ -1,4 +1,5 @@
 /** Why work is waiting on a queue, from what has changed since it last kept up. */
+import { isShrinking, secondsToClear } from "@/lib/engine/baselines/queue/backlog";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { AGE_WARNING_SECONDS, LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { areSlow, slowdownOf } from "@/lib/engine/baselines/queue/pace";
@@ -11,6 +12,7 @@ import { slowConsumerCause } from "@/lib/engine/rules/odd-consumer";
 import { recentFlow } from "@/lib/signals/flow";
 import { SLOW_SHARE } from "@/lib/signals/shortfall";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
+import { depthOf } from "@/lib/signals/window";
 import { amount, count, rate } from "@/lib/text/quantities";
 import { remedyFor, scalingAdvice } from "./advice";
 import { adviceWhileFailing } from "./failing-attempts";
@@ -45,18 +47,38 @@ function largestChange(facts: QueueFacts, rates: Rates, usual: number, nextStep:
   const capacity = (activeConsumers ?? 0) * (usualPace(baselines) ?? 0) || null;
   if (capacity && areSlow(facts))
     return slowed(facts, `Its consumers have slowed: they can usually do at least ${rate(capacity)}.`, nextStep);
-  if (inPerSecond - usual >= usual - outPerSecond && inPerSecond > usual)
+  if (inPerSecond - usual >= usual - outPerSecond && inPerSecond > usual + 2 * Math.sqrt(usual / flow.seconds))
     return { id: "traffic-rose", why: `Traffic rose from its usual ${rate(usual)}.`, nextStep };
   const consumers = Math.round(usualConsumers(baselines) ?? 0);
   if (queue.consumers !== null && queue.consumers < consumers) {
     const why = `It is down to ${count(queue.consumers)} of its usual ${amount(consumers)} consumers.`;
     return { id: "consumers-left", why, nextStep: adviceWhileFailing(facts) ? CRASH_ADVICE : `Bring the others back. ${nextStep}` };
   }
-  if (outPerSecond >= Math.max(SLOW_SHARE * usual, capacity ?? Infinity)) return underCapacity(nextStep);
+  // Until a whole span has passed, the rates are partly those of the consumers that it had before.
+  const { sameConsumersSeconds } = activity;
+  if (sameConsumersSeconds < flow.seconds && (baselines.backlog?.seconds ?? 0) > sameConsumersSeconds + flow.seconds / 2)
+    return { id: "under-capacity", why: "Its consumers have just changed, and it is too soon to tell whether they keep up.", nextStep };
+  if (outPerSecond >= Math.max(SLOW_SHARE * usual, Math.min(inPerSecond, capacity ?? Infinity))) return underCapacity(rates, nextStep);
   return slowed(facts, `Traffic is as usual, but its consumers have slowed from at least ${rate(usual)}.`, nextStep);
 }
 
-const underCapacity = (nextStep: string): Cause => ({ id: "under-capacity", why: "More arrives than its consumers finish.", nextStep });
+const underCapacity = (rates: Rates | null, nextStep: string): Cause => ({
+  id: "under-capacity",
+  why: rates && rates.netPerSecond <= 0 ? "Its consumers finish hardly more than arrives." : "More arrives than its consumers finish.",
+  nextStep,
+});
+
+/** Present rates waver, and say nothing of a backlog that is all unacked. One that has been shrinking is so until it plainly grows again. */
+function isCatchingUp(facts: QueueFacts, rates: Rates | null): boolean {
+  const { backlog } = facts.baselines;
+  if (rates?.secondsToDrain) return true;
+  if (!rates || !backlog || !isShrinking(facts)) return false;
+  const { gained, arrived, departed, dropped, refused } = rates.flow;
+  // What a limit takes is no work of the consumers.
+  if (dropped + refused > 0) return false;
+  const fallen = backlog.peak - depthOf(facts.sample);
+  return fallen > 2 * Math.sqrt(backlog.arrivedSincePeak + fallen) && gained <= 2 * Math.sqrt(arrived + departed);
+}
 
 export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
   const { absence, last, presentSeconds } = facts.activity.presence;
@@ -65,9 +87,9 @@ export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
   const stoppage = stoppageCause(facts);
   if (stoppage) return stoppage;
   const nextStep = scalingAdvice(facts, rates);
-  if (rates?.secondsToDrain) {
+  if (isCatchingUp(facts, rates)) {
     const needed = remedyFor(facts, rates)?.consumers ?? 0;
-    const isWorthHelping = rates.secondsToDrain > AGE_WARNING_SECONDS && needed > (facts.activeConsumers ?? 0);
+    const isWorthHelping = (rates?.secondsToDrain || secondsToClear(facts)) > AGE_WARNING_SECONDS && needed > (facts.activeConsumers ?? 0);
     return {
       id: CATCHING_UP,
       why: "The backlog is shrinking.",
@@ -77,5 +99,5 @@ export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
   const ofOne = slowConsumerCause(facts);
   if (ofOne) return ofOne;
   const usual = facts.baselines.historySeconds >= facts.limits.drainInterval ? usualArrivalsPerSecond(facts.baselines) : null;
-  return !rates || facts.depthOnly || usual === null ? underCapacity(nextStep) : largestChange(facts, rates, usual, nextStep);
+  return !rates || facts.depthOnly || usual === null ? underCapacity(rates, nextStep) : largestChange(facts, rates, usual, nextStep);
 }

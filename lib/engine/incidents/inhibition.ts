@@ -6,6 +6,7 @@ import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { linkName } from "@/lib/engine/observe/cluster/links";
 import { within } from "@/lib/engine/observe/cluster/nodes";
+import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
 import { type LocalSubject, queueSubject, subjectKey } from "@/lib/engine/rules/subject";
 import type { Measure } from "@/lib/engine/rules/verdict";
 import { ROLLING_DEPLOY_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
@@ -36,6 +37,10 @@ const absenceCoversRise = ({ role, activity: { presence, rise } }: QueueFacts): 
 const stallCoversRise = ({ activity: { stall, rise } }: QueueFacts): boolean =>
   stall.seconds > 0 && stall.seconds >= rise.seconds - rise.unsureSeconds - STATISTICS_LAG_SECONDS * 1.5;
 
+/** What a consumer takes while it acks nothing piles up as a leak does. */
+const stallCoversLeak = ({ activity }: QueueFacts): boolean =>
+  2 * longestStallSeconds(activity) >= (activity.unackedFloor?.seconds ?? Infinity);
+
 const isOnlyForecast = ({ value, limit }: Measure): boolean => (value ?? 0) < (limit ?? 0);
 
 /** The sources know best how long consumers may be away, or at work on one message. */
@@ -43,6 +48,7 @@ const ON_ONE_QUEUE: readonly OnOneQueue[] = [
   { sources: ["no-consumers"], targets: ["depth-growth"], when: absenceCoversRise },
   { sources: ["stuck-consumer"], targets: ["depth-growth"], when: stallCoversRise },
   { sources: ["retry-rate", "unacked-leak"], targets: ["depth-growth"], when: () => true },
+  { sources: ["stuck-consumer"], targets: ["unacked-leak"], when: stallCoversLeak, whileFiring: true },
   { sources: ["job-cut-off"], targets: ["stuck-consumer"], when: ({ activity }) => (activity.cutOff?.times ?? 0) > 1, whileFiring: true },
   { sources: ["stream-reader-stopped"], targets: ["depth-growth"], when: () => true },
   { sources: ["no-consumers"], targets: ["near-limit"], when: (facts, target) => absenceCoversRise(facts) && isOnlyForecast(target) },

@@ -1,5 +1,6 @@
 /** Moves the alerts of the queue rules on by one poll. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { isHeldUpBySlowJobs } from "@/lib/engine/baselines/queue/pace";
 import { isAtStandstill } from "@/lib/engine/observe/queue/observation";
 import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import type { Diagnosis, QueueDescription } from "@/lib/engine/rules/description";
@@ -54,6 +55,8 @@ function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: Judged
 /** A few messages are no backlog once work moves again. Until it does, the same fault may only be between two of its turns. */
 function backlogRemains(facts: QueueFacts, since: number): boolean {
   const { baselines, sample } = facts;
+  // What passed for a stall may be a slowdown, whose backlog is still building.
+  if (isHeldUpBySlowJobs(facts)) return true;
   if (!baselines.backlog) return false;
   return depthOf(sample) - baselines.backlog.fromDepth >= SMALLEST_BACKLOG || isAtStandstill(facts, (sample.at - since) / 1000);
 }

@@ -7,7 +7,7 @@ import { DEPLOY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS } fr
 import { isShrinking } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
 import { LATE_SECONDS, UNKNOWN_DELAY_SECONDS } from "./limits";
-import { areSlow } from "./pace";
+import { areSlow, isHeldUpBySlowJobs } from "./pace";
 import { EPISODE_KINDS, type EpisodeKind, type Episode, type IncidentStatus, baselineOf, ownBaseline } from "./state";
 import { usualArrivalsPerSecond } from "./usual";
 
@@ -68,7 +68,8 @@ function learnJobs(facts: QueueFacts, { endedStalls: { count, longestSeconds: se
   if (activity.sameConsumersSeconds < seconds || (open?.expected && seconds >= open.peak)) return;
   if (seconds >= limits.job.ordinary - (status === "firing" ? STATISTICS_LAG_SECONDS : 0))
     learn(facts, "job", { at: sample.at - seconds * 1000, peak: seconds, alerted: true, expected: false, besideFault: false });
-  else if (status !== "firing" && (count > 0 || seconds > 0)) addOrdinary(facts, "job", seconds, Math.max(count, 1 / 2));
+  else if (status !== "firing" && (count > 0 || seconds > 0) && !isHeldUpBySlowJobs(facts))
+    addOrdinary(facts, "job", seconds, Math.max(count, 1 / 2));
 }
 
 function learnAbsences(facts: QueueFacts, { endedAbsence: ended }: Step, status: IncidentStatus): void {

@@ -1,12 +1,12 @@
 /** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
-import { MARGIN, RECURRENCES, TIMES_USUAL, USUAL_SHARE, clamp, quantileOf } from "@/lib/signals/baseline";
+import { MARGIN, RECURRENCES, USUAL_SHARE, clamp, quantileOf } from "@/lib/signals/baseline";
 import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
 import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
-import { indexBefore } from "@/lib/signals/window";
+import { WINDOW_SECONDS, depthOf, indexBefore } from "@/lib/signals/window";
 import { gainOf, isWaiting } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
 import { LATE_SECONDS, TAIL_TIMES_MEAN } from "./limits";
@@ -47,7 +47,7 @@ export function hasSlowed(facts: QueueFacts): boolean {
   return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
 }
 
-/** The mean length of a job over the last `seconds`, with the stalls of `stalledSeconds` or more left out. It errs on the short side. */
+/** A busy consumer's mean time between acks over the last `seconds`, with the stalls of `stalledSeconds` or more left out. It errs on the short side. */
 function recentJobSeconds({ activity, clients, sample }: Observation, seconds: number, stalledSeconds: number): number {
   const { samples } = activity.window;
   const from = samples[indexBefore(samples, seconds)] ?? sample;
@@ -57,26 +57,30 @@ function recentJobSeconds({ activity, clients, sample }: Observation, seconds: n
   const mostSeconds = flow.seconds + STATISTICS_LAG_SECONDS;
   for (const stall of activity.channelStalls)
     if (stall.seconds >= stalledSeconds && !clients.sharedChannels.has(stall.channel)) busySeconds -= Math.min(stall.seconds, mostSeconds);
-  return flow.departed > 0 ? busySeconds / (flow.departed + RECURRENCES) : 0;
+  return flow.departed > 0 ? busySeconds / (flow.done + RECURRENCES) : 0;
 }
 
 /**
- * How many times as long as usual jobs take at present, or 1 unless that is several times. A consumer that goes so much longer between
- * acks is as slow as the rest, and not stuck. The jobs that tell are those beside the longest stall, or just before it.
+ * How many times as long as usual jobs take at present, or 1 unless that is plainly more. A consumer that goes so much longer between
+ * acks is as slow as the rest, and not stuck. A slowdown may have begun with the longest stall, or well before it.
  */
 export function slowdownOf(facts: QueueFacts): number {
-  const { activity, baselines, limits } = facts;
-  const longest = longestStallSeconds(activity);
+  const { activity, baselines, limits, step } = facts;
+  const longest = Math.max(longestStallSeconds(activity), step?.endedStalls.longestSeconds ?? 0);
   const job = longest >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && usualJobSeconds(baselines);
   if (!job) return 1;
   // While nothing is finished, any job in hand may have hung.
   const stalledSeconds = activity.stall.seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS ? 0 : limits.job.value;
-  const recent = Math.max(recentJobSeconds(facts, longest, stalledSeconds), recentJobSeconds(facts, 2 * longest, stalledSeconds));
+  const recent = Math.max(...[longest, 2 * longest, WINDOW_SECONDS].map((seconds) => recentJobSeconds(facts, seconds, stalledSeconds)));
   // A consumer that works on many messages at once is always busy, however few there are.
   const times = recent / Math.max(job.high, usualHeldSeconds(baselines));
   // Jobs that are still short explain no stall, however much longer than usual they are.
-  return times >= TIMES_USUAL ? clamp((TAIL_TIMES_MEAN * recent) / limits.job.value, 1, times) : 1;
+  return times >= MARGIN ? clamp((TAIL_TIMES_MEAN * recent) / limits.job.value, 1, times) : 1;
 }
+
+/** Jobs take longer than usual, and other work waits behind them. */
+export const isHeldUpBySlowJobs = (facts: QueueFacts): boolean =>
+  depthOf(facts.sample) > (facts.activeConsumers ?? 0) && slowdownOf(facts) > 1;
 
 /** It has fewer consumers than it almost ever does. A count that varies widely shows a scaler, whose low counts are no loss. */
 export function lacksConsumers({ baselines, queue }: QueueFacts): boolean {
