@@ -1,3 +1,4 @@
+import { addTo } from "@/lib/text/grouping";
 import { DAY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS, shiftTimes } from "./timing";
 
 /** What is usual for one quantity: a bounded summary of its distribution, in which old values fade. */
@@ -93,11 +94,20 @@ function isNear(outlier: Outlier, at: number): boolean {
   return Math.abs(days - Math.round(days)) * DAY_SECONDS <= 1.5 * HOUR_SECONDS;
 }
 
-/** Keeps an outlier, in place of any that began at the same moment. Of too many at one time of day, the oldest goes. */
+/** The least of the day that has the most. Dropping the oldest would lose all sign of how long frequent outliers have gone on. */
+function leastNeeded(near: Outlier[], at: number): Outlier | undefined {
+  const byDay = new Map<number, Outlier[]>();
+  for (const outlier of near) addTo(byDay, Math.round(daysBetween(outlier.at, at)), outlier);
+  const [fullest] = [...byDay.values()].sort((a, b) => b.length - a.length);
+  return fullest?.sort((a, b) => Number(a.expected ?? 0) - Number(b.expected ?? 0) || a.value - b.value || b.at - a.at)[0];
+}
+
+/** Keeps an outlier, in place of any that began at the same moment. Of too many at one time of day, one goes. */
 export function addOutlier(baseline: Baseline, outlier: Outlier): void {
   const kept = baseline.outliers.filter((other) => other.at !== outlier.at && isRemembered(other, outlier.at));
   const near = kept.filter((other) => isNear(other, outlier.at));
-  baseline.outliers = [...kept.filter((other) => near.length < ENOUGH_VALUES || other !== near[0]), outlier];
+  const dropped = near.length >= ENOUGH_VALUES ? leastNeeded(near, outlier.at) : undefined;
+  baseline.outliers = [...kept.filter((other) => other !== dropped), outlier];
 }
 
 /**

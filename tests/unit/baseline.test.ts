@@ -69,6 +69,13 @@ describe("an outlier", () => {
     },
   );
 
+  test("that comes every few minutes is learned no later than one that comes now and then", () => {
+    const frequent = (hours: number) => Array.from({ length: hours * 20 }, (_, index) => ({ at: (index * HOUR) / 20, value: 400 }));
+    expect([1, 4].map((hours) => limitAfter(frequent(hours), hours * HOUR))).toEqual([60, 800]);
+    const nights = [0, 1, 2].flatMap((day) => frequent(1.5).map(({ at }) => ({ at: day * DAY + at, value: 1000, fault: true as const })));
+    expect(limitAfter(nights, 3 * DAY + HOUR / 2)).toBe(2000);
+  });
+
   test("is forgotten after five weeks", () => expect(limitAfter(nightly([1, 2, 3]), 37 * DAY + 2 * HOUR)).toBe(60));
 
   test("that was expected holds at once, for its time of day", () => {
