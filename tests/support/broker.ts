@@ -3,7 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createNode, type BrokerOptions, type TestNode } from "./broker-node";
 import { isListening, reservePorts, tether } from "./broker-process";
-import { onPath, requireProgram } from "./programs";
+import { requireProgram } from "./programs";
 
 export type { BrokerOptions, TestNode };
 
@@ -18,8 +18,7 @@ export const startBroker = (options?: BrokerOptions) => startCluster(1, options)
 
 export async function startCluster(size: number, options: BrokerOptions = {}): Promise<Broker> {
   const server = requireProgram("rabbitmq");
-  const epmdProgram = onPath("epmd");
-  if (!epmdProgram) throw new Error("Erlang's epmd is not on PATH. It comes with the Erlang that RabbitMQ runs on.");
+  const epmdProgram = requireProgram("epmd");
   const ports = await reservePorts();
   const epmdPort = ports.next();
   const folder = mkdtempSync("/tmp/thump-rabbitmq-");

@@ -27,6 +27,14 @@ const PROGRAMS = {
     apt: "rabbitmq-server",
     onMac: "brew install rabbitmq",
   },
+  epmd: {
+    title: "Erlang's epmd",
+    variable: "EPMD",
+    paths: [],
+    commands: ["epmd"],
+    apt: "erlang-base",
+    onMac: "brew install erlang",
+  },
   chromium: {
     title: "Chromium",
     variable: "CHROMIUM",
