@@ -4,7 +4,7 @@ import { DAY_SECONDS, HOUR_SECONDS, STATISTICS_LAG_SECONDS, WEEK_SECONDS, shiftT
 /** What is usual for one quantity: a bounded summary of its distribution, in which old values fade. */
 export interface Baseline {
   /** In rising order: the highest value in each bucket, and the weight of all that fell in it. */
-  buckets: [value: number, weight: number][];
+  buckets: Bucket[];
   weight: number;
   /** Of each value times its weight. */
   sum: number;
@@ -14,6 +14,8 @@ export interface Baseline {
   /** Values that raised an incident or passed the limit, oldest first. They are no part of the distribution. */
   outliers: Outlier[];
 }
+
+type Bucket = [value: number, weight: number];
 
 export interface Outlier {
   /** When it began. */
@@ -42,7 +44,7 @@ export const USUAL_SHARE = 0.99;
 const bucketOf = (value: number): number => Math.ceil(4 * Math.log2(value));
 
 function halve(baseline: Baseline, at: number): void {
-  const halved = baseline.buckets.map(([value, weight]): [number, number] => [value, weight / 2]);
+  const halved = baseline.buckets.map(([value, weight]): Bucket => [value, weight / 2]);
   baseline.buckets = halved.filter(([, weight]) => weight > 2 ** -REMEMBERED_WEEKS);
   baseline.weight /= 2;
   baseline.sum /= 2;
@@ -60,7 +62,7 @@ export function addValue(baseline: Baseline, value: number, weight: number, at: 
   baseline.sum += value * weight;
 
   const { buckets } = baseline;
-  const above = buckets.findIndex(([highest]) => highest >= value);
+  const above = buckets.findIndex((bucket) => bucket[0] >= value);
   const index = above < 0 ? buckets.length : above;
   const own = bucketOf(value);
   const bucket = [buckets[index], buckets[index - 1]].find((near) => near && bucketOf(near[0]) === own);
@@ -78,9 +80,9 @@ export const meanOf = ({ sum, weight }: Baseline): number | null => (weight > 0 
 export function quantileOf({ buckets, weight }: Baseline, share: number): number {
   let above = 0;
   for (let index = buckets.length - 1; index > 0; index--) {
-    const [value = 0, own = 0] = buckets[index] ?? [];
-    above += own;
-    if (above > weight * (1 - share)) return value;
+    const bucket = buckets[index] as Bucket;
+    above += bucket[1];
+    if (above > weight * (1 - share)) return bucket[0];
   }
   return buckets[0]?.[0] ?? 0;
 }

@@ -1,10 +1,9 @@
 /** What differs between versions of RabbitMQ. An unknown version is taken to be an older one. */
 import type { QueueType } from "@/lib/rabbitmq/snapshot";
 
-function isBefore43(version: string | null): boolean {
-  const [major = 0, minor = 0] = (version ?? "0").split(".").map((part) => parseInt(part));
-  return major < 4 || (major === 4 && minor < 3);
-}
+const FROM_4_3 = /^(?:4\.(?:[3-9]|\d\d)|[5-9]|\d\d)/;
+
+const isBefore43 = (version: string | null): boolean => !FROM_4_3.test(version ?? "");
 
 /** Whether `basic.nack` counts towards a delivery limit, as `basic.reject` does. */
 export const countsNacks = isBefore43;

@@ -35,7 +35,8 @@ export interface Flow {
 }
 
 export function flowBetween(from: Sample, to: Sample): Flow {
-  const [before, after] = [bookedBy(from), bookedBy(to)];
+  const before = bookedBy(from);
+  const after = bookedBy(to);
   const published = to.published - from.published;
   const acked = to.acked - from.acked;
   const autoAcked = to.autoAcked - from.autoAcked;

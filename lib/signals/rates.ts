@@ -68,6 +68,11 @@ function afterChange(times: number[], totals: Totals, start: number, latest: num
   return found;
 }
 
+function failedBy(sample: Sample): number {
+  const { rejected, dropped, refused } = bookedBy(sample);
+  return rejected + dropped + refused + sample.errored;
+}
+
 /** So many show a rate to within a tenth. */
 export const ENOUGH_MESSAGES = 100;
 const LONGEST_SPAN_SECONDS = 120;
@@ -83,17 +88,12 @@ export function presentStart(samples: readonly Sample[]): number {
   const longest = spanStart(LONGEST_SPAN_SECONDS);
   const first = before(longest);
   const hasFailures = last.booked !== undefined || last.errored > 0;
-  const [times, arrived, done, failed]: [number[], Totals, Totals, Totals] = [[], [], [], []];
-  for (let index = first; index < samples.length; index++) {
-    const sample = samples[index] as Sample;
-    const booked = bookedBy(sample);
-    times.push(sample.at);
-    arrived.push(sample.published + booked.arrived);
-    done.push(sample.acked + sample.autoAcked);
-    if (hasFailures) failed.push(booked.rejected + booked.dropped + booked.refused + sample.errored);
-  }
+  const reached = samples.slice(first);
+  const times = reached.map(({ at }) => at);
+  const arrived = reached.map((sample) => sample.published + bookedBy(sample).arrived);
+  const done = reached.map(({ acked, autoAcked }) => acked + autoAcked);
 
-  const each = hasFailures ? [arrived, done, failed] : [arrived, done];
+  const each = hasFailures ? [arrived, done, reached.map(failedBy)] : [arrived, done];
   let bursty = each.map((totals) => burstiness(totals, longest - first));
   const enough = ENOUGH_MESSAGES * Math.max(bursty[0] as number, bursty[1] as number);
   const hasEnough = (index: number): boolean => Math.max(riseSince(arrived, index - first), riseSince(done, index - first)) >= enough;

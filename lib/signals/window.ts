@@ -153,7 +153,8 @@ export function book(samples: readonly Sample[], what: keyof Booked, messages: n
 /** The index of the newest sample that is at least `seconds` old, or failing that the oldest. */
 export function indexBefore(samples: readonly Sample[], seconds: number): number {
   let index = samples.length - 1;
-  const cutoff = (samples[index]?.at ?? 0) - (seconds - POLL_JITTER_SECONDS) * 1000;
-  while (index > 0 && (samples[index]?.at ?? 0) > cutoff) index--;
+  if (index <= 0) return index;
+  const cutoff = (samples[index] as Sample).at - (seconds - POLL_JITTER_SECONDS) * 1000;
+  while (index > 0 && (samples[index] as Sample).at > cutoff) index--;
   return index;
 }

@@ -10,7 +10,8 @@ export function countUnusedConnections(services: Services, channels: readonly Ch
   if (at - (services.unlistedAt ?? 0) <= (DEPLOY_SECONDS + STATISTICS_LAG_SECONDS) * 1000) return;
   // The plugin's channels do not name their connection, so every connection would look unused.
   if (channels.length > 0 && channels.every(({ connection }) => connection === null)) return;
-  const consuming = new Set(channels.flatMap(({ connection, consumers, deliver, ack }) => (consumers || deliver || ack ? connection : [])));
+  const consuming = new Set<string | null>();
+  for (const { connection, consumers, deliver, ack } of channels) if (consumers || deliver || ack) consuming.add(connection);
   const tallies = new Map<string, { unused: number; inUse: number; newest?: Instance }>();
   for (const instance of Object.values(services.instances)) {
     const { connection, service, seenAt, hasConsumed, publishing } = instance;

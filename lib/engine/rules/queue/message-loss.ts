@@ -112,10 +112,11 @@ export const messageLoss = defineQueueRule({
   measure(facts, { values: { baseline, critical: threshold }, firing }) {
     // A batch that left for no known reason may have been purged between two polls.
     const isExplained = (failure: Failure): boolean => wereRejected(facts, failure) || facts.activity.accounts.droppedBy !== "unexplained";
-    const shares = waysToLose(facts).flatMap(
-      ([failure, floor]) => failuresOf(facts, failure, { floor, baseline, threshold, firing, isHarmful: isExplained(failure) }) ?? [],
-    );
-    const [worst = null] = shares.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
+    let worst: FailureShare | null = null;
+    for (const [failure, floor] of waysToLose(facts)) {
+      const share = failuresOf(facts, failure, { floor, baseline, threshold, firing, isHarmful: isExplained(failure) });
+      if (share && (!worst || (share.raised === worst.raised ? share.perSecond > worst.perSecond : share.raised))) worst = share;
+    }
     return measureFailures(worst, "critical");
   },
   judge(facts, { failures }) {

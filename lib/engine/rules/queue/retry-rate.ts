@@ -43,7 +43,7 @@ export const retryRate = defineQueueRule({
   },
   measure(facts, { values: { warning, critical }, firing }) {
     const retries = retriesOf(facts, firing);
-    return { ...twoLevels("share", retries?.share ?? null, warning, critical), retries };
+    return Object.assign(twoLevels("share", retries?.share ?? null, warning, critical), { retries });
   },
   judge(facts, { retries, limit }, { values: { critical }, firing }) {
     if (!recentFlow(facts.activity.window.samples, WINDOW_SECONDS)?.done) return clear("nothing is being finished");
