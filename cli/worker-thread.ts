@@ -11,8 +11,9 @@ const LIMITS = { maxYoungGenerationSizeMb: 24 };
 /**
  * By default V8 lets garbage grow to three times what is in use, and each poll leaves the broker's long replies behind. It also takes
  * the pause between two polls for idleness, and collects the whole heap three times in it. Only a new thread heeds the second flag.
+ * And it takes what lasts through one tick for long-lived, and so makes the next tick's in the part of the heap that is dear to collect.
  */
-const V8_FLAGS = "--heap-growing-percent=50 --no-memory-reducer";
+const V8_FLAGS = "--heap-growing-percent=50 --no-memory-reducer --no-allocation-site-pretenuring";
 
 /** Resolves once it has started. It is told to stop when `stopped` resolves, and the process ends with it, after `beforeExit`. */
 export async function startWorkerThread(log: Logger, stopped: Promise<void>, beforeExit?: () => Promise<void>): Promise<void> {

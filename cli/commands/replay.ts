@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { createReadStream, createWriteStream, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -49,15 +48,24 @@ async function sourceOf(path: string | undefined, options: Options): Promise<Sou
   return path ? { since, until, cluster, file } : { file };
 }
 
-/** Runs one of the two replays in a thread that loads this file, which halves the wait. */
-async function replayInThread(source: Source, { from, to }: History, policy: Policy): Promise<Replayed> {
+/** Room for the garbage of many ticks. In less, V8 takes what one tick holds for long-lived, and a replay takes half as long again. */
+const LIMITS = { maxYoungGenerationSizeMb: 192 };
+
+/** Each replay runs in a thread that loads this file. It posts the share done, and at last its result. */
+function replayInThread(source: Source, { from, to }: History, policy: Policy, onProgress?: (share: number) => void): Promise<Replayed> {
   const fixed = { ...source, since: new Date(from).toISOString(), until: new Date(to).toISOString() };
-  const [replayed] = await once(new Worker(new URL(import.meta.url), { workerData: { replay: { source: fixed, policy } } }), "message");
-  return replayed as Replayed;
+  return new Promise((resolve, reject) => {
+    new Worker(new URL(import.meta.url), { workerData: { replay: { source: fixed, policy } }, resourceLimits: LIMITS })
+      .on("message", (news: number | Replayed) => (typeof news === "number" ? onProgress?.(news) : resolve(news)))
+      .on("error", reject);
+  });
 }
 
 const job = (workerData as { replay?: { source: Source; policy: Policy } } | null)?.replay;
-if (job) parentPort?.postMessage(await withHistory(job.source, (history) => replay(history, job.policy)));
+if (job) {
+  const post = (news: number | Replayed): void => parentPort?.postMessage(news);
+  post(await withHistory(job.source, (history) => replay(history, job.policy, post)));
+}
 
 const withoutOrigins = (policy: Policy): string => JSON.stringify(policy, (key, value: unknown) => (key === "origin" ? undefined : value));
 
@@ -76,7 +84,7 @@ export const command = withHistoryOptions(new Command("replay"))
     const [{ from, to, polls, ...after }, { incidents, messages }] = await withHistory(source, (history) => {
       const asLoaded = (policy: Policy | null): Policy => (policy ? inPlaceOf(history.policy, policy) : history.policy);
       const { show, clear } = progress("Replaying");
-      const replaying = replay(history, asLoaded(tried), show).finally(clear);
+      const replaying = replayInThread(source, history, asLoaded(tried), show).finally(clear);
       const same = withoutOrigins(asLoaded(old)) === withoutOrigins(asLoaded(tried));
       return Promise.all([replaying, same ? replaying : replayInThread(source, history, asLoaded(old))]);
     });
