@@ -49,7 +49,7 @@ async function sourceOf(path: string | undefined, options: Options): Promise<Sou
 }
 
 /** Room for the garbage of many ticks. In less, V8 takes what one tick holds for long-lived, and a replay takes half as long again. */
-const LIMITS = { maxYoungGenerationSizeMb: 192 };
+const LIMITS = { maxYoungGenerationSizeMb: 96 };
 
 /** Each replay runs in a thread that loads this file. It posts the share done, and at last its result. */
 function replayInThread(source: Source, { from, to }: History, policy: Policy, onProgress?: (share: number) => void): Promise<Replayed> {
