@@ -27,3 +27,6 @@ export interface FailureShare {
   /** For how long the failures that raised it have gone on. */
   seconds: number;
 }
+
+/** Orders the raised before the others, and then the larger rate first. */
+export const worstFirst = (a: FailureShare, b: FailureShare): number => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond;

@@ -37,7 +37,7 @@ export const AGE_WARNING_SECONDS = 900;
 /** Work that has waited this long is harmed, whatever is usual. */
 export const HARM_SECONDS = 1800;
 
-export const timed = (floor: number, ceiling: number, outlierCeiling: number, share = USUAL_SHARE, times = MARGIN): Bounds => ({
+export const timed = (floor: number, ceiling: number, outlierCeiling: number, { share = USUAL_SHARE, times = MARGIN } = {}): Bounds => ({
   share,
   times,
   floor,
@@ -50,8 +50,8 @@ export const timed = (floor: number, ceiling: number, outlierCeiling: number, sh
 export const LONGEST_EXCUSE_SECONDS = 2 * HOUR_SECONDS;
 
 /** Spikes of traffic differ widely in size, so where they are usual the next may be several times the last. */
-const WAIT = timed(LATE_SECONDS, HARM_SECONDS, LONGEST_EXCUSE_SECONDS, 1, TIMES_USUAL);
-const OUTAGE = timed(DEPLOY_SECONDS, UNKNOWN_DELAY_SECONDS, DAY_SECONDS, 1);
+const WAIT = timed(LATE_SECONDS, HARM_SECONDS, LONGEST_EXCUSE_SECONDS, { share: 1, times: TIMES_USUAL });
+const OUTAGE = timed(DEPLOY_SECONDS, UNKNOWN_DELAY_SECONDS, DAY_SECONDS, { share: 1 });
 
 /** Were finishes to come at random, chance would give this much evidence about once in a million times. */
 const LEAST_EVIDENCE = 14;
@@ -70,7 +70,7 @@ function slowdownBounds({ activeConsumers }: Observation, baselines: QueueBaseli
     2 * (excuse?.value ?? 0) * (isMature && excuse?.because !== "common" ? pace : perSecond),
   );
   const workOf = (seconds: number): number => Math.max(floor, perSecond * seconds);
-  return timed(floor, workOf(LATE_SECONDS), workOf(LONGEST_EXCUSE_SECONDS), 1);
+  return timed(floor, workOf(LATE_SECONDS), workOf(LONGEST_EXCUSE_SECONDS), { share: 1 });
 }
 
 /** A job that polls keeps to a timetable, and may miss one run. A scaler takes longer whenever it needs a new machine. */

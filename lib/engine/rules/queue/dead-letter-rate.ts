@@ -11,7 +11,7 @@ import { type QueueVerdict, type RuleInput, defineQueueRule } from "@/lib/engine
 import { RECOVERY, breach, clear, durations } from "@/lib/engine/rules/verdict";
 import { TIMES_USUAL, meanOf } from "@/lib/signals/baseline";
 import { EXCESS_FAILURES, excessFailures, logFailures, newFailureLog } from "@/lib/signals/failure-evidence";
-import type { Failure, FailureShare } from "@/lib/signals/failure-share";
+import { type Failure, type FailureShare, worstFirst } from "@/lib/signals/failure-share";
 import { flowBetween, recentFlow } from "@/lib/signals/flow";
 import { SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { list, percent, rate } from "@/lib/text/quantities";
@@ -49,7 +49,7 @@ export function deadLetterShares(facts: QueueFacts, values: Partial<Values<typeo
       share = failuresOf(facts, way, { floor: FAILURE_FLOOR, baseline, threshold: critical, firing });
     if (share) found.push(share);
   }
-  return found.sort((a, b) => Number(b.raised) - Number(a.raised) || b.perSecond - a.perSecond);
+  return found.sort(worstFirst);
 }
 
 /** Dead letters that do not arrive are lost, which is for `message-loss` to say. On a quiet queue there may lately have been neither. */

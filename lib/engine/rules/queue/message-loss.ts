@@ -9,7 +9,7 @@ import { keepDeadLetters } from "@/lib/engine/rules/limit-advice";
 import { withFailingConsumer } from "@/lib/engine/rules/odd-consumer";
 import { type QueueVerdict, defineQueueRule } from "@/lib/engine/rules/queue-rule";
 import { breach, clear, durations } from "@/lib/engine/rules/verdict";
-import type { Failure, FailureShare } from "@/lib/signals/failure-share";
+import { type Failure, type FailureShare, worstFirst } from "@/lib/signals/failure-share";
 import { count, list, percent, rate } from "@/lib/text/quantities";
 
 const DROP_FLOOR = 0.02;
@@ -115,7 +115,7 @@ export const messageLoss = defineQueueRule({
     let worst: FailureShare | null = null;
     for (const [failure, floor] of waysToLose(facts)) {
       const share = failuresOf(facts, failure, { floor, baseline, threshold, firing, isHarmful: isExplained(failure) });
-      if (share && (!worst || (share.raised === worst.raised ? share.perSecond > worst.perSecond : share.raised))) worst = share;
+      if (share && (!worst || worstFirst(share, worst) < 0)) worst = share;
     }
     return measureFailures(worst, "critical");
   },

@@ -43,6 +43,7 @@ export const retryRate = defineQueueRule({
   },
   measure(facts, { values: { warning, critical }, firing }) {
     const retries = retriesOf(facts, firing);
+    // A spread that gains a field is slow in V8, and this runs for every queue at every poll.
     return Object.assign(twoLevels("share", retries?.share ?? null, warning, critical), { retries });
   },
   judge(facts, { retries, limit }, { values: { critical }, firing }) {
