@@ -37,6 +37,8 @@ const REMEMBERED_WEEKS = 5;
 export const RECURRENCES = 3;
 /** A rate or a share is unusual from this many times its mean. */
 export const TIMES_USUAL = 3;
+/** An alert that is firing goes on until its value is under this share of the limit. */
+export const RECOVERY = 0.8;
 /** The quantile that counts as usual. Of a value an hour, it leaves out the few highest of a fortnight. */
 export const USUAL_SHARE = 0.99;
 

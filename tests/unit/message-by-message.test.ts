@@ -71,6 +71,13 @@ describe("rejects", () => {
     expect(SEEDS.filter((seed) => play(seed, 500, quiet, rejecting(1, 150, Infinity)).length === 0)).toEqual([]);
   });
 
+  test("that stay just over their threshold do not come and go", () => {
+    for (const seed of SEEDS.slice(0, 8)) {
+      const alerts = play(seed, 5 * 3600, { rates: [0.7], rejectShare: 0.001 }, rejecting(0.06, 3600, Infinity));
+      expect(new Set(alerts.map(({ firedAt }) => firedAt)).size, `seed ${seed}`).toBeOneOf([1, 2]);
+    }
+  });
+
   test("of a third on a quiet queue are one lasting warning, though some minutes have none and others nothing else", () => {
     for (const seed of SEEDS) {
       const alerts = play(seed, 9000, { rates: [0.03], rejectShare: 0.01 }, rejecting(0.33, 5400, Infinity));

@@ -9,11 +9,11 @@ export interface AlertState {
   /** By subject key, then by rule id. */
   active: Record<string, Record<string, ActiveAlert>>;
   incidents: Incident[];
-  /** The alerts that recovered in the last few minutes, by rule id and subject key. */
+  /** The alerts that recovered in the last half hour, by rule id and subject key. */
   recovered?: Record<string, { clearSince: number; relapses?: Relapses }>;
 }
 
-/** How often an alert has come back after being clear, and the longest that it stayed away. */
+/** How often an alert has come back after being clear, a late return counting for less, and the longest that it stayed away. */
 export interface Relapses {
   count: number;
   longestSeconds: number;

@@ -3,6 +3,7 @@ import type { QueuePolicy } from "@/lib/config/resolve";
 import { type ServiceEntry, ownershipOf } from "@/lib/config/services";
 import { LONGEST_EXCUSE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import type { Diagnosis } from "@/lib/engine/rules/description";
+import { isFiring } from "@/lib/engine/rules/needs";
 import { subjectKey } from "@/lib/engine/rules/subject";
 import type { Breach, Verdict } from "@/lib/engine/rules/verdict";
 import { POLL_JITTER_SECONDS } from "@/lib/signals/timing";
@@ -72,11 +73,21 @@ export function advance(evaluation: Evaluation, judgement: Judgement): void {
       worst: active.worst,
       diagnosis: { ...alert.diagnosis, timeLeft: null },
     });
-  const clearSeconds = (now - active.clearSince) / 1000;
-  const clearFor = Math.max(durations.clear_for, config.rules[rule]?.settings.clear_for ? 0 : flappingClearSeconds(active));
-  if ((active.fired || active.expected) && clearSeconds < clearFor - POLL_JITTER_SECONDS) return;
+  const clearSeconds = (now - active.clearSince) / 1000 + POLL_JITTER_SECONDS;
+  if ((active.fired || active.expected) && clearSeconds < durations.clear_for) return;
+  if (active.fired && !config.rules[rule]?.settings.clear_for && clearSeconds < flappingClearSeconds(active)) active.keptOpen = "clear";
+  else recover(evaluation, key, rule, active);
+}
+
+function recover(evaluation: Evaluation, key: string, rule: string, active: ActiveAlert): void {
   noteRecovery(evaluation.alertState, key, rule, active);
   endAlert(evaluation, key, rule, "recovered");
+}
+
+/** Ends the alerts on a subject that are open only because they are flapping. */
+export function endKeptOpen(evaluation: Evaluation, key: string): void {
+  for (const [rule, active] of Object.entries(evaluation.alertState.active[key] ?? {}))
+    if (active.keptOpen) recover(evaluation, key, rule, active);
 }
 
 /** How long a breach must last before it fires. */
@@ -108,13 +119,16 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
   const { alertState, now } = evaluation;
   const byRule = (alertState.active[key] ??= {});
   const active = (byRule[rule] ??= { subject, since: now, judgedAt: now, clearSince: null, alreadySo: true, fired: null });
-  noteBreach(alertState, key, rule, active, now);
   active.judgedAt = now;
+  if (active.keptOpen === "clear") Object.assign(active, { keptOpen: "pending", since: now });
+  const since = breach.since ?? active.since;
+  if (active.keptOpen && !hasLasted(judgement, breach, since, now)) return;
+  delete active.keptOpen;
+  noteBreach(alertState, key, rule, active, now);
   active.clearSince = null;
   active.lacked = lacked?.length ? lacked : undefined;
   // Once it has paged, it does not go quiet again.
   active.alreadySo = (breach.alreadySo ?? false) && (!active.fired || active.alreadySo);
-  const since = breach.since ?? active.since;
   const { expected } = active;
   if (expected && now < expected.until && (expected.severity === "critical" || breach.severity === "warning")) return;
   delete active.expected;
@@ -138,6 +152,8 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
   if (catchingUp) active.worst ??= alert?.diagnosis;
   else noteIfWorst(active, judgement, latest.diagnosis);
   if (!alert || !active.fired) {
+    // A fault of another kind is news, and must not slip into an incident that people have come to ignore.
+    if (!isFlapping(active)) endKeptOpen(evaluation, key);
     evaluation.due.push({
       key,
       active,
@@ -157,7 +173,7 @@ function advanceBreach(evaluation: Evaluation, judgement: Judgement, breach: Bre
 export function suspend({ firing, now }: Evaluation, rule: string, active: ActiveAlert, reason: string): void {
   const blindMs = now - active.judgedAt;
   active.judgedAt = now;
-  if (!active.fired) active.since += blindMs;
+  if (!isFiring(active)) active.since += blindMs;
   if (active.clearSince !== null) active.clearSince += blindMs;
   const alert = firing.get(alertKey(rule, active.subject));
   if (alert) alert.unknownBecause = reason;
@@ -187,4 +203,5 @@ export function endAsExpected({ alertState, firing, now }: Evaluation, alert: Al
   Object.assign(alert, { ended: { at: now, how: "expected" }, unknownBecause: null, diagnosis: active?.worst ?? alert.diagnosis });
   if (active) Object.assign(active, { fired: null, expected: { severity: alert.severity, until: now + LONGEST_EXCUSE_SECONDS * 1000 } });
   delete active?.worst;
+  delete active?.keptOpen;
 }

@@ -3,15 +3,17 @@ import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import type { ActiveAlert, AlertState, Relapses } from "./alert-state";
 
 /** A fault that stays away for longer than this is a new one. */
-const RELAPSE_WITHIN_SECONDS = 180;
+const RELAPSE_WITHIN_SECONDS = 1800;
+/** A return within this time counts in full. A later one counts for less, since it may well be a fault of its own. */
+const QUICK_RELAPSE_SECONDS = 180;
 
 /** A clear spell as short as the statistics' lag is noise in the figures, and does not count. */
 function withRelapse(before: Relapses | undefined, clearSince: number, now: number): Relapses | undefined {
   const seconds = (now - clearSince) / 1000;
   if (seconds <= STATISTICS_LAG_SECONDS) return before;
-  return seconds > RELAPSE_WITHIN_SECONDS
-    ? undefined
-    : { count: (before?.count ?? 0) + 1, longestSeconds: Math.max(before?.longestSeconds ?? 0, seconds) };
+  if (seconds > RELAPSE_WITHIN_SECONDS) return undefined;
+  const count = (before?.count ?? 0) + Math.min(1, Math.sqrt(QUICK_RELAPSE_SECONDS / seconds));
+  return { count, longestSeconds: Math.max(before?.longestSeconds ?? 0, seconds) };
 }
 
 /** Call it for each breach, before the alert's `clearSince` is reset. */
@@ -31,4 +33,5 @@ export function forgetOldRecoveries({ recovered }: AlertState, now: number): voi
 export const isFlapping = ({ relapses }: ActiveAlert): boolean => (relapses?.count ?? 0) >= 2;
 
 /** How long a flapping alert must stay clear. */
-export const flappingClearSeconds = (active: ActiveAlert): number => (isFlapping(active) ? 2 * (active.relapses?.longestSeconds ?? 0) : 0);
+export const flappingClearSeconds = (active: ActiveAlert): number =>
+  isFlapping(active) ? Math.min(RELAPSE_WITHIN_SECONDS, 2 * (active.relapses?.longestSeconds ?? 0)) : 0;

@@ -3,12 +3,13 @@ import { LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { createHash } from "node:crypto";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import { type Lookups, routesOf } from "@/lib/engine/observe/queue/lookups";
+import { isFiring } from "@/lib/engine/rules/needs";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import { RULES } from "@/lib/engine/rules/registry";
 import { subjectKey } from "@/lib/engine/rules/subject";
 import { FIRING_SPREAD_MS, MEMBERSHIP_LAG_SECONDS } from "@/lib/signals/timing";
 import { activeAlerts } from "./alert-state";
-import type { Due, Evaluation } from "./alerts";
+import { type Due, type Evaluation, endKeptOpen } from "./alerts";
 import { ServiceGroups } from "./by-service";
 import type { Alert, Incident } from "./incident";
 import { canInhibitAcrossCluster, inhibitsAcrossCluster, isCoincident } from "./inhibition";
@@ -28,8 +29,8 @@ function openIncident(alert: Alert, now: number): Incident {
 export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts, lookups: Lookups): void {
   const incidents = new Map(alertState.incidents.map((incident) => [incident.id, incident]));
   const causes = activeAlerts(alertState)
-    .filter(({ rule, active }) => canInhibitAcrossCluster(rule) && !active.alreadySo)
-    .sort((a, b) => Number(!a.active.fired) - Number(!b.active.fired) || rankOf(a) - rankOf(b));
+    .filter(({ rule, active }) => canInhibitAcrossCluster(rule) && !active.alreadySo && active.keptOpen !== "clear")
+    .sort((a, b) => Number(isFiring(b.active)) - Number(isFiring(a.active)) || rankOf(a) - rankOf(b));
   const ended = new Map(
     alertState.incidents.map((incident) => [incident, new Set(incident.alerts.filter((alert) => alert.ended).map(({ key }) => key))]),
   );
@@ -52,8 +53,8 @@ export function group({ alertState, due, now }: Evaluation, facts: ClusterFacts,
       );
     for (const { rule, active } of own.alreadySo ? [] : causes) {
       const imminent = rankOf({ rule }) < rankOf(alert) && now - active.since < MEMBERSHIP_LAG_SECONDS * 1000;
-      if (!(active.fired || imminent) || !inhibitsAcrossCluster({ rule, subject: active.subject }, alert, facts)) continue;
-      if (active.fired) return incidents.get(active.fired.incident);
+      if (!(isFiring(active) || imminent) || !inhibitsAcrossCluster({ rule, subject: active.subject }, alert, facts)) continue;
+      if (isFiring(active)) return incidents.get(active.fired?.incident ?? "");
       awaitsCause = true;
     }
     if (canInhibitAcrossCluster(alert.rule)) {
@@ -120,6 +121,7 @@ export function releaseSymptoms(evaluation: Evaluation): void {
   for (const incident of alertState.incidents) {
     const [first, ...causes] = incident.alerts.filter(({ subject }) => subject.kind !== "queue");
     if (!first || ![first, ...causes].every(({ ended }) => ended && now - ended.at >= LATE_SECONDS * 1000)) continue;
+    for (const { subject } of incident.alerts) endKeptOpen(evaluation, subjectKey(subject));
     const rest = incident.alerts.filter(({ subject, ended }) => subject.kind === "queue" && ended);
     for (const alert of incident.alerts) {
       const key = subjectKey(alert.subject);

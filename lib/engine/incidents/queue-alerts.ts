@@ -5,6 +5,7 @@ import { isAtStandstill } from "@/lib/engine/observe/queue/observation";
 import type { QueueState, QueueStates } from "@/lib/engine/observe/queue/state";
 import type { Diagnosis, QueueDescription } from "@/lib/engine/rules/description";
 import type { QueueResult } from "@/lib/engine/rules/evaluate-queue";
+import { isFiring } from "@/lib/engine/rules/needs";
 import { QUEUE_RULE_IDS } from "@/lib/engine/rules/queue/registry";
 import type { QueueConfig, ResolvedConfig } from "@/lib/engine/rules/resolved-config";
 import { queueSubject } from "@/lib/engine/rules/subject";
@@ -43,11 +44,11 @@ type Alerts = Record<string, ActiveAlert> | undefined;
 /** One that was already so never pages, so it goes on inhibiting after it has fired. */
 function isPending({ rule, verdict }: QueueResult, alerts: Alerts): boolean {
   const active = alerts?.[rule.id];
-  return verdict.kind === "pending" || (verdict.kind === "breach" && (!active?.fired || active.alreadySo));
+  return verdict.kind === "pending" || (verdict.kind === "breach" && (!isFiring(active) || Boolean(active?.alreadySo)));
 }
 
 function inhibitorOf({ rule, measure }: QueueResult, { facts, outcomes }: JudgedQueue, alerts: Alerts): string | undefined {
-  if (!facts || !measure || alerts?.[rule.id]?.fired) return undefined;
+  if (!facts || !measure || isFiring(alerts?.[rule.id])) return undefined;
   const inhibits = (source: QueueResult): boolean => inhibitsOnQueue(source.rule.id, !isPending(source, alerts), rule.id, facts, measure);
   return outcomes.find((source) => ["pending", "breach"].includes(source.verdict.kind) && inhibits(source))?.rule.id;
 }
@@ -67,7 +68,7 @@ function isRecovering({ rule, verdict }: QueueResult, { facts, outcomes }: Judge
   if (!facts || !rule.rule.leavesBacklog || !active?.fired || active.alreadySo || verdict.kind === "unknown") return false;
   // A backlog that began after the fault was over is not the fault's.
   if (active.clearSince !== null || !backlogRemains(facts, active.since)) return false;
-  return !outcomes.some((other) => other.verdict.kind === "breach" && alerts?.[other.rule.id]?.fired);
+  return !outcomes.some((other) => other.verdict.kind === "breach" && isFiring(alerts?.[other.rule.id]));
 }
 
 const INHIBITED = clear("it gives way to another rule");

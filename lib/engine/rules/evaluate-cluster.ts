@@ -2,7 +2,7 @@
 import { type QueuePolicy, valuesOf } from "@/lib/config/resolve";
 import type { ClusterFacts } from "@/lib/engine/baselines/cluster/facts";
 import type { ClusterRule, ClusterRuleInput, Finding } from "./cluster-rule";
-import { type AlertStatus, CLUSTER_NEEDS, type ClusterNeed, missingUses, unmetNeed } from "./needs";
+import { type AlertStatus, CLUSTER_NEEDS, type ClusterNeed, isFiring, missingUses, unmetNeed } from "./needs";
 import { rulesNeeding } from "./registry";
 import type { ResolvedConfig } from "./resolved-config";
 import { type LocalSubject, subjectKey } from "./subject";
@@ -32,7 +32,7 @@ export function evaluateClusterRule(rule: ClusterRule, facts: ClusterFacts, conf
   const input: ClusterRuleInput<ClusterRule["settings"]> = {
     values: valuesOf(rule.settings, config.clusterRules[rule.id]),
     valuesOn: (subject) => valuesOf(rule.settings, configOf(subject, config, facts).rules[rule.id]),
-    firing: (subject) => Boolean(alerts[subjectKey(subject)]?.[rule.id]?.fired),
+    firing: (subject) => isFiring(alerts[subjectKey(subject)]?.[rule.id]),
     policy: config.policy,
     rulesNeeding,
   };

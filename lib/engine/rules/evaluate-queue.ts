@@ -1,7 +1,7 @@
 /** Runs one queue's rules. It changes nothing, so views use it too. */
 import type { Role } from "@/lib/config/policy";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
-import { type AlertStatus, QUEUE_NEEDS, missingUses, unlessEvidenceLost, unmetNeed } from "./needs";
+import { type AlertStatus, QUEUE_NEEDS, isFiring, missingUses, unlessEvidenceLost, unmetNeed } from "./needs";
 import type { QueueVerdict } from "./queue-rule";
 import type { ConfiguredRule, QueueConfig } from "./resolved-config";
 import { type Measure, clear, unknown } from "./verdict";
@@ -32,7 +32,7 @@ export function evaluateRule(rule: ConfiguredRule, facts: QueueFacts, { deadline
   const input = {
     values: rule.values,
     configured: rule.override?.settings ?? NO_SETTINGS,
-    firing: Boolean(alert?.fired),
+    firing: isFiring(alert),
     baseline: facts.baselines.byRule[rule.id],
     deadlineSeconds,
   };

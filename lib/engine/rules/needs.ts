@@ -68,9 +68,13 @@ export interface Needs<Need extends string> {
 export interface AlertStatus {
   /** Null while it is pending. */
   fired: object | null;
+  /** It has recovered, and is open only because it is flapping. A new breach is pending, and has to fire as a first one does. */
+  keptOpen?: "clear" | "pending";
   /** Those of the rule's `uses` that were missing at its last breach. */
   lacked?: readonly string[];
 }
+
+export const isFiring = (alert: AlertStatus | undefined): boolean => Boolean(alert?.fired && !alert.keptOpen);
 
 type Checks<Need extends string, Facts> = Record<Need, Check<Facts>>;
 

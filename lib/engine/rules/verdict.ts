@@ -36,9 +36,6 @@ export const clear = (reason: string): NoBreach => ({ kind: "clear", reason });
 export const pending = (reason: string): NoBreach => ({ kind: "pending", reason });
 export const unknown = (reason: string): NoBreach => ({ kind: "unknown", reason });
 
-/** An alert that is firing goes on until its value is under this share of the limit. */
-export const RECOVERY = 0.8;
-
 /** The value that a rule judges, and the limit that it is held against. */
 export interface Measure {
   unit: Unit;

@@ -30,7 +30,7 @@ function withoutBreach({ kind, reason }: NoBreach, active: ActiveAlert | undefin
 }
 
 function withBreach(title: string, breach: Breach, forSeconds: number, active: ActiveAlert | undefined, now: number): Standing {
-  if (active?.fired) {
+  if (active?.fired && !active.keptOpen) {
     const reason = active.alreadySo ? `${title}; that was so when Thump first connected, so it pages nobody` : title;
     return { state: active.fired.severity, reason };
   }

@@ -1,5 +1,5 @@
 /** What share of a queue's messages usually fails in each way, and whether the present share is above that. */
-import { ENOUGH_VALUES, type Excuse, TIMES_USUAL, addOutlier, addValue, clamp, excusesAt, meanOf } from "@/lib/signals/baseline";
+import { ENOUGH_VALUES, type Excuse, RECOVERY, TIMES_USUAL, addOutlier, addValue, clamp, excusesAt, meanOf } from "@/lib/signals/baseline";
 import {
   EXCESS_FAILURES,
   type FailureRun,
@@ -173,7 +173,10 @@ export function failuresOf(facts: QueueFacts, failure: Failure, limit: FailureLi
     (isLearned ? learnedThreshold(baselines, failure, limit.floor, sample.at) : thresholdOver(failure, usual, limit.floor));
   // While it fires, a span with no failure in it is only chance.
   const present = (limit.firing && flow[failure] === 0 && recentFlow(activity.window.samples, WINDOW_SECONDS)) || flow;
-  const run = raisedBy(facts, failure, shareIn(present, failure), threshold, limit.firing ?? false);
+  // A share that stays near its threshold crosses it all day by chance, so it recovers only well below: halfway to the usual share.
+  const recoveryShare = isLearned && typeof limit.threshold !== "number" ? (usual + threshold) / 2 : RECOVERY * threshold;
+  const limitNow = limit.firing ? Math.min(threshold, recoveryShare) : threshold;
+  const run = raisedBy(facts, failure, shareIn(present, failure), limitNow, limit.firing ?? false);
   const batch = !run && limit.isHarmful ? batchOf(facts, failure, threshold) : null;
   const lately = batch ?? present;
   const counted = { failed: lately[failure], traffic: trafficFor(failure, lately), seconds: lately.seconds };

@@ -1,7 +1,8 @@
 import { ROLES } from "@/lib/config/policy";
 import { setting } from "@/lib/config/setting";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { RECOVERY, breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { RECOVERY } from "@/lib/signals/baseline";
 import { depthOf } from "@/lib/signals/window";
 import { count } from "@/lib/text/quantities";
 

@@ -4,7 +4,8 @@ import { AGE_WARNING_SECONDS, LONGEST_EXCUSE_SECONDS } from "@/lib/engine/baseli
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { type Cause, ageWords } from "@/lib/engine/rules/description";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { RECOVERY, breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { RECOVERY } from "@/lib/signals/baseline";
 import type { Age } from "@/lib/signals/oldest-age";
 import { duration } from "@/lib/text/quantities";
 

@@ -4,7 +4,8 @@ import { type QueueFacts, waitOf } from "@/lib/engine/baselines/queue/facts";
 import { UNKNOWN_DELAY_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import { defineQueueRule } from "@/lib/engine/rules/queue-rule";
-import { RECOVERY, breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { breach, clear, durations, twoLevels } from "@/lib/engine/rules/verdict";
+import { RECOVERY } from "@/lib/signals/baseline";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { count, percent } from "@/lib/text/quantities";
 
