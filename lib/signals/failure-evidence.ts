@@ -58,7 +58,7 @@ export function excessFailures(log: FailureLog, threshold: number, lateSeconds =
   for (const { quietTraffic, quietSeconds, failed, traffic, seconds, lastedSeconds = 0, proofSeconds = 0 } of log) {
     // A run is over once it has worn down, or its failures would hardly have paused for so long. The first few say little of their rate.
     // Those of the last moments are not yet counted, or not yet proven.
-    const pauseSeconds = Math.max(0, quietSeconds - STATISTICS_LAG_SECONDS);
+    const pauseSeconds = Math.max(0, quietSeconds - Math.max(STATISTICS_LAG_SECONDS, proofSeconds));
     const hasStopped = run.failed * Math.log1p(pauseSeconds / Math.max(1, firstProofSeconds + run.seconds)) >= EXCESS_FAILURES;
     const isEarly = quietSeconds < lateSeconds;
     if (!isEarly) run.excess -= threshold * quietTraffic;

@@ -1,32 +1,10 @@
 /** Cases that turn on single messages, played on the month's model of a queue. */
 import { describe, expect, test } from "vitest";
-import { newState } from "@/lib/engine/state";
-import { step } from "@/lib/engine/step";
 import { quantile } from "@/tests/bench/quantile";
-import { QueueModel } from "@/tests/month/model";
-import { statisticsOf } from "@/tests/month/statistics";
-import { policyOf } from "@/tests/support/config";
-import { seededRandom } from "@/tests/support/traffic/random";
+import type { QueueModel } from "@/tests/month/model";
+import { play } from "@/tests/support/message-by-message";
 
 const SEEDS = Array.from({ length: 30 }, (_, index) => index + 1);
-const inputs = { policy: policyOf(), silences: [], acknowledgements: [] };
-const ORDERS = { name: "orders", prefetch: 20, rates: [5], intervalSeconds: 86_400, jobs: [0.1, 0.3, 0.5, 1.1] };
-
-/** Gives the leading alert at each poll at which there is one. `script` runs before each poll. */
-function play(seed: number, seconds: number, changes: object, script: (model: QueueModel) => unknown = () => {}) {
-  const plan = { ...ORDERS, consumers: 4, ...changes };
-  const model = new QueueModel(plan, seededRandom(seed));
-  const [statistics, state] = [statisticsOf(model, plan, Date.UTC(2027, 0, 4)), newState("default")];
-  model.setConsumers(plan.consumers);
-  const alerts = [];
-  while (model.now < seconds) {
-    script(model);
-    const snapshot = statistics.poll();
-    const [incident] = step(state, snapshot, inputs, snapshot.at).incidents;
-    if (incident) alerts.push({ at: model.now, ...structuredClone(incident.alerts[0]) });
-  }
-  return alerts;
-}
 
 const rejecting = (share: number, from: number, to: number) => (model: QueueModel) =>
   (model.rejectShare = model.now >= from && model.now < to ? share : 0);
@@ -69,6 +47,14 @@ describe("rejects", () => {
   test("of everything on a new and quiet queue are not learned before they alert", () => {
     const quiet = { rates: [0.1], rejectShare: 0.01 };
     expect(SEEDS.filter((seed) => play(seed, 500, quiet, rejecting(1, 150, Infinity)).length === 0)).toEqual([]);
+  });
+
+  test("that reach no queue seldom seem to recover between two proofs", () => {
+    const incidents = SEEDS.map((seed) => {
+      const alerts = play(seed, 7200, { rates: [0.5], jobs: [1, 2, 6], prefetch: 1 }, rejecting(0.15, 3600, Infinity));
+      return new Set(alerts.map(({ firedAt }) => firedAt)).size;
+    });
+    expect([Math.min(...incidents), quantile(incidents, 0.8), Math.max(...incidents)]).toEqual([1, 1, 2]);
   });
 
   test("that stay just over their threshold do not come and go", () => {

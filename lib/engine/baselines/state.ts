@@ -18,8 +18,8 @@ export function shiftBaselines({ traffic, queues }: Baselines, byMs: number): vo
     shiftCounterRatio(ratio, byMs);
     shiftBaseline(durations, byMs);
   }
-  for (const { learned, byRule, episodes, stretch, logged } of Object.values(queues)) {
+  for (const { learned, byRule, episodes, stretch, logged, backlog } of Object.values(queues)) {
     for (const baseline of [...Object.values(learned), ...Object.values(byRule)]) shiftBaseline(baseline, byMs);
-    for (const underWay of [...Object.values(episodes), stretch, stretch?.from, logged]) if (underWay) underWay.at += byMs;
+    for (const underWay of [...Object.values(episodes), stretch, stretch?.from, logged, backlog?.from]) if (underWay) underWay.at += byMs;
   }
 }

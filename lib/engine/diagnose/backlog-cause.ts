@@ -1,15 +1,17 @@
 /** Why work is waiting on a queue, from what has changed since it last kept up. */
-import { isShrinking, secondsToClear } from "@/lib/engine/baselines/queue/backlog";
+import { hasTurned, isShrinking, secondsToClear } from "@/lib/engine/baselines/queue/backlog";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { AGE_WARNING_SECONDS, LATE_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { areSlow, slowdownOf } from "@/lib/engine/baselines/queue/pace";
+import { baselineOf } from "@/lib/engine/baselines/queue/state";
 import { usualArrivalsPerSecond, usualConsumers, usualPace } from "@/lib/engine/baselines/queue/usual";
 import { CATCHING_UP } from "@/lib/engine/incidents/incident";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { CRASH_ADVICE, crashCause, keepDroppingOut } from "@/lib/engine/rules/absence-cause";
 import type { Cause } from "@/lib/engine/rules/description";
-import { slowConsumerCause } from "@/lib/engine/rules/odd-consumer";
-import { recentFlow } from "@/lib/signals/flow";
+import { slowConsumerCause, stoppedConsumersCause } from "@/lib/engine/rules/odd-consumer";
+import { type Flow, flowBetween, recentFlow } from "@/lib/signals/flow";
+import { ENOUGH_MESSAGES } from "@/lib/signals/rates";
 import { SLOW_SHARE } from "@/lib/signals/shortfall";
 import { DEPLOY_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
@@ -36,18 +38,26 @@ const slowed = ({ sample }: QueueFacts, why: string, advice: string): Cause => (
   nextStep: `Look at what they depend on, and at their last deploy. ${advice}`,
 });
 
+/** Over a short span, counters that are a round apart can put the change on the wrong side. Over a few messages, chance can. */
+function flowBehindGrowth({ activity: { rise, window, sameConsumersSeconds }, baselines: { backlog }, sample }: QueueFacts, rates: Rates): Flow {
+  const lately = (rise.seconds > LATE_SECONDS / 3 && recentFlow(window.samples, Math.min(rise.seconds, LATE_SECONDS))) || rates.flow;
+  const whole = backlog?.from && flowBetween(backlog.from, sample);
+  const isLonger = whole && whole.seconds > lately.seconds && whole.seconds <= sameConsumersSeconds;
+  return isLonger && lately.arrived + lately.departed < ENOUGH_MESSAGES ? whole : lately;
+}
+
 /** Of more traffic, fewer consumers and slower ones, the change that accounts for most of the growth. */
 function largestChange(facts: QueueFacts, rates: Rates, usual: number, nextStep: string): Cause {
   const { activity, baselines, activeConsumers, queue } = facts;
-  const { rise, window } = activity;
-  // Over a short span, counters that are a round apart can put the change on the wrong side.
-  const flow = (rise.seconds > LATE_SECONDS / 3 && recentFlow(window.samples, Math.min(rise.seconds, LATE_SECONDS))) || rates.flow;
+  const flow = flowBehindGrowth(facts, rates);
   // What a limit sheds is no work of the consumers.
   const [inPerSecond, outPerSecond] = [(flow.arrived + flow.refused) / flow.seconds, (flow.departed - flow.dropped) / flow.seconds];
   const capacity = (activeConsumers ?? 0) * (usualPace(baselines) ?? 0) || null;
   if (capacity && areSlow(facts))
     return slowed(facts, `Its consumers have slowed: they can usually do at least ${rate(capacity)}.`, nextStep);
-  if (inPerSecond - usual >= usual - outPerSecond && inPerSecond > usual + 2 * Math.sqrt(usual / flow.seconds))
+  // The usual rate was counted too, and over a long flow its error is the larger.
+  const byChance = 2 * Math.sqrt(usual / flow.seconds + usual / baselineOf(baselines, "arrivals").weight);
+  if (inPerSecond - usual >= usual - outPerSecond && inPerSecond > usual + byChance)
     return { id: "traffic-rose", why: `Traffic rose from its usual ${rate(usual)}.`, nextStep };
   const consumers = Math.round(usualConsumers(baselines) ?? 0);
   if (queue.consumers !== null && queue.consumers < consumers) {
@@ -71,6 +81,7 @@ const underCapacity = (rates: Rates | null, nextStep: string): Cause => ({
 /** Present rates waver, and say nothing of a backlog that is all unacked. One that has been shrinking is so until it plainly grows again. */
 function isCatchingUp(facts: QueueFacts, rates: Rates | null): boolean {
   const { backlog } = facts.baselines;
+  if (!hasTurned(facts)) return false;
   if (rates?.secondsToDrain) return true;
   if (!rates || !backlog || !isShrinking(facts)) return false;
   const { gained, arrived, departed, dropped, refused } = rates.flow;
@@ -96,8 +107,8 @@ export function backlogCause(facts: QueueFacts, rates: Rates | null): Cause {
       nextStep: isWorthHelping ? `It will take a while. ${nextStep}` : "Let it drain.",
     };
   }
-  const ofOne = slowConsumerCause(facts);
-  if (ofOne) return ofOne;
+  const ofSome = slowConsumerCause(facts) ?? stoppedConsumersCause(facts);
+  if (ofSome) return ofSome;
   const usual = facts.baselines.historySeconds >= facts.limits.drainInterval ? usualArrivalsPerSecond(facts.baselines) : null;
   return !rates || facts.depthOnly || usual === null ? underCapacity(rates, nextStep) : largestChange(facts, rates, usual, nextStep);
 }

@@ -1,3 +1,4 @@
+import { hasTurned } from "@/lib/engine/baselines/queue/backlog";
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import type { Rates } from "@/lib/engine/observe/queue/rates";
 import { secondsToDeadline } from "@/lib/engine/rules/deadline";
@@ -26,5 +27,5 @@ export function timeLeft(facts: QueueFacts, rates: Rates | null, deadlineSeconds
   }
   const [first] = ends.sort(([a], [b]) => a - b);
   if (first && first[0] < WEEK_SECONDS) return first[1];
-  return secondsToDrain ? `At this rate it clears ${inAbout(secondsToDrain)}.` : null;
+  return secondsToDrain && hasTurned(facts) ? `At this rate it clears ${inAbout(secondsToDrain)}.` : null;
 }

@@ -1,5 +1,6 @@
 /** Replicas run the same code on the same messages, so one that does far worse than its peers is the fault itself. */
 import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
+import { stoppedBesideWorking } from "@/lib/engine/baselines/queue/pace";
 import { clientName } from "@/lib/engine/observe/queue/clients";
 import type { ChannelStall } from "@/lib/engine/observe/queue/state";
 import { TIMES_USUAL } from "@/lib/signals/baseline";
@@ -7,7 +8,7 @@ import { EXCESS_FAILURES } from "@/lib/signals/failure-evidence";
 import { SMALLEST_BACKLOG } from "@/lib/signals/growth";
 import { DEPLOY_SECONDS, SUSTAINED_SECONDS } from "@/lib/signals/timing";
 import { depthOf } from "@/lib/signals/window";
-import { count } from "@/lib/text/quantities";
+import { count, duration, list } from "@/lib/text/quantities";
 import type { Cause } from "./description";
 
 interface Odd {
@@ -36,6 +37,22 @@ export function withFailingConsumer(facts: QueueFacts, cause: Cause): Cause {
     ...cause,
     why: `${cause.why} ${odd.name} has acked none of its last ${count(odd.figure)}, while the others work.`,
     nextStep: `Stop ${odd.name}, and read its logs. ${cause.nextStep}`,
+  };
+}
+
+/** Work piles up behind most of the consumers before each of them has outlasted the longest job. */
+export function stoppedConsumersCause(facts: QueueFacts): Cause | null {
+  const { activeConsumers, clients, consumers } = facts;
+  const stopped = stoppedBesideWorking(facts);
+  if (stopped.length === 0) return null;
+  const channels = new Set<string | null>(stopped.map(({ channel }) => channel));
+  const names = new Set(consumers?.filter(({ channel }) => channels.has(channel)).map((one) => clientName(one, clients)));
+  const seconds = Math.round(stopped.reduce((least, stall) => Math.min(least, stall.seconds), Infinity));
+  const who = `${count(stopped.length)} of its ${count(activeConsumers ?? 0)} consumers ${stopped.length === 1 ? "has" : "have"}`;
+  return {
+    id: "consumer-hung",
+    why: `${who} acked nothing for ${duration(seconds)}, while the rest keep their pace: ${list([...names])}.`,
+    nextStep: "Check in their logs whether they are at long jobs. If not, restart them: the held messages go back to the others.",
   };
 }
 

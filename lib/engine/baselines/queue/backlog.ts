@@ -1,10 +1,11 @@
 /** Whether a queue has a backlog, and which way that is going. */
-import { ENOUGH_VALUES, MARGIN, RECURRENCES } from "@/lib/signals/baseline";
-import { type Flow, recentFlow } from "@/lib/signals/flow";
+import { ENOUGH_VALUES, MARGIN, RECURRENCES, ceilingUnder } from "@/lib/signals/baseline";
+import { type Flow, flowBetween, recentFlow } from "@/lib/signals/flow";
 import { SHORTEST_DRAIN_INTERVAL_SECONDS, SMALLEST_BACKLOG, gainBeyondChance } from "@/lib/signals/growth";
 import { STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { WINDOW_SECONDS, depthOf } from "@/lib/signals/window";
 import { type QueueFacts, waitOf } from "./facts";
+import { LEAST_EVIDENCE } from "./limits";
 import { maturityOf, usualHeldSeconds, usualJobSeconds } from "./usual";
 
 /** Messages gained in the present rise. */
@@ -24,6 +25,7 @@ export function trackBacklog(facts: QueueFacts, { seconds, arrived, polls }: Flo
   const backlog = (baselines.backlog ??= { ...start, risingSeconds: 0, peak: 0, arrivedSincePeak: 0 });
   backlog.seconds += seconds;
   backlog.arrivedSincePeak += arrived;
+  backlog.from ??= { ...sample };
   if (depth >= backlog.peak) Object.assign(backlog, { peak: depth, risingSeconds: backlog.seconds, arrivedSincePeak: 0 });
 
   // A job that polls can empty the queue, and new work come, between two samples.
@@ -37,6 +39,17 @@ export function isShrinking({ baselines: { backlog }, activity, sample }: QueueF
   if (!backlog || backlog.peak - depthOf(sample) <= 2 * Math.sqrt(backlog.arrivedSincePeak)) return false;
   const lately = recentFlow(activity.window.samples, Math.min(WINDOW_SECONDS, backlog.seconds - backlog.risingSeconds));
   return !lately || lately.gained < 0;
+}
+
+/** A backlog that grows slowly beside its traffic often falls by chance. This one has fallen by more than that, or by half. */
+export function hasTurned({ baselines: { backlog }, sample }: QueueFacts): boolean {
+  if (!backlog?.from) return true;
+  const { arrived, seconds } = flowBetween(backlog.from, sample);
+  // The depth that the counters imply shows a turn a poll before the broker's own does.
+  const [risen, fallen] = [backlog.peak - backlog.fromDepth, backlog.peak - Math.min(sample.depth, depthOf(sample))];
+  // A random walk with this drift and twice the arrivals for its variance falls so far with a chance of exp(-evidence).
+  const evidence = (fallen * (risen / backlog.risingSeconds)) / (arrived / seconds);
+  return fallen >= risen / 2 || evidence >= LEAST_EVIDENCE / 2;
 }
 
 /** How long a shrinking backlog will take, at the pace that it has kept since its peak. Infinity for any other. */
@@ -64,7 +77,8 @@ export function unusualWaitSeconds({ baselines, limits: { wait, job } }: QueueFa
     ENOUGH_VALUES * (usualJobSeconds(baselines)?.low ?? 0),
   );
   const behindLongJob = MARGIN * Math.max(0, job.usual - STATISTICS_LAG_SECONDS);
-  return (wait.excuse ? limit : Math.min(limit, early)) + behindLongJob;
+  const longest = Math.max(wait.value, ceilingUnder(wait.excuse, wait.bounds));
+  return Math.min(longest, (wait.excuse ? limit : Math.min(limit, early)) + behindLongJob);
 }
 
 /** A scaler has only just started consumers, and the time that it usually gets is not up. */

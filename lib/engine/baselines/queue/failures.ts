@@ -153,12 +153,13 @@ function batchOf({ activity }: QueueFacts, failure: Failure, threshold: number):
 }
 
 /** The failures that have raised the share. Null if it is not raised. Once it is, it stays so until half of the evidence is gone. */
-function raisedBy({ baselines }: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): FailureRun | null {
-  const log = baselines.failureLogs[failure];
+function raisedBy(facts: QueueFacts, failure: Failure, share: number, threshold: number, firing: boolean): FailureRun | null {
+  const log = facts.baselines.failureLogs[failure];
   if (!log || (!firing && share < threshold)) return null;
   // What a limit takes is known from the count of publishes, which often misses a round and then catches up.
   const lateSeconds = failure === "dropped" || failure === "refused" ? STATISTICS_LAG_SECONDS : 0;
-  const run = excessFailures(log, threshold, lateSeconds);
+  // The time since the last proof is no sign of recovery while the next is on its way.
+  const run = excessFailures(firing && awaitsProof(facts, failure) ? log.slice(0, -1) : log, threshold, lateSeconds);
   return run.excess >= EXCESS_FAILURES / (firing ? 2 : 1) ? run : null;
 }
 

@@ -54,7 +54,7 @@ const WAIT = timed(LATE_SECONDS, HARM_SECONDS, LONGEST_EXCUSE_SECONDS, { share: 
 const OUTAGE = timed(DEPLOY_SECONDS, UNKNOWN_DELAY_SECONDS, DAY_SECONDS, { share: 1 });
 
 /** Were finishes to come at random, chance would give this much evidence about once in a million times. */
-const LEAST_EVIDENCE = 14;
+export const LEAST_EVIDENCE = 14;
 
 /**
  * Long jobs make finishes vary far more than that. Until a day has shown how far, all the consumers may be at one together, and so they

@@ -1,12 +1,13 @@
 /** Whether a queue's consumers are doing less than they usually can. More traffic never shows here. */
 import type { Observation } from "@/lib/engine/observe/queue/observation";
 import { longestStallSeconds } from "@/lib/engine/observe/queue/stalls";
+import type { ChannelStall } from "@/lib/engine/observe/queue/state";
 import { MARGIN, RECURRENCES, USUAL_SHARE, clamp, quantileOf } from "@/lib/signals/baseline";
 import { type Flow, flowBetween } from "@/lib/signals/flow";
 import { gainBeyondChance } from "@/lib/signals/growth";
 import { addWork, evidenceOf } from "@/lib/signals/shortfall";
 import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
-import { WINDOW_SECONDS, depthOf, indexBefore } from "@/lib/signals/window";
+import { type Sample, WINDOW_SECONDS, depthOf, indexBefore } from "@/lib/signals/window";
 import { gainOf, isWaiting } from "./backlog";
 import { type QueueFacts, waitOf } from "./facts";
 import { LATE_SECONDS, TAIL_TIMES_MEAN } from "./limits";
@@ -47,10 +48,8 @@ export function hasSlowed(facts: QueueFacts): boolean {
   return isPilingUp && rise.secondsSincePeak === 0 && isWaiting(facts);
 }
 
-/** A busy consumer's mean time between acks over the last `seconds`, with the stalls of `stalledSeconds` or more left out. It errs on the short side. */
-function recentJobSeconds({ activity, clients, sample }: Observation, seconds: number, stalledSeconds: number): number {
-  const { samples } = activity.window;
-  const from = samples[indexBefore(samples, seconds)] ?? sample;
+/** A busy consumer's mean time between acks since `from`, with the stalls of `stalledSeconds` or more left out. It errs on the short side. */
+function recentJobSeconds({ activity, clients, sample }: Observation, from: Sample, stalledSeconds: number): number {
   const flow = flowBetween(from, sample);
   let busySeconds = (sample.busySeconds ?? 0) - (from.busySeconds ?? 0);
   // The span's first reading of a channel can reach back to before it.
@@ -71,11 +70,32 @@ export function slowdownOf(facts: QueueFacts): number {
   if (!job) return 1;
   // While nothing is finished, any job in hand may have hung.
   const stalledSeconds = activity.stall.seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS ? 0 : limits.job.value;
-  const recent = Math.max(...[longest, 2 * longest, WINDOW_SECONDS].map((seconds) => recentJobSeconds(facts, seconds, stalledSeconds)));
+  const { samples } = activity.window;
+  // Where jobs take minutes, the window holds too few of them.
+  const starts = [
+    ...[longest, 2 * longest, WINDOW_SECONDS].map((seconds) => samples[indexBefore(samples, seconds)]),
+    baselines.backlog?.from,
+  ];
+  const recent = Math.max(...starts.map((from) => (from ? recentJobSeconds(facts, from, stalledSeconds) : 0)));
   // A consumer that works on many messages at once is always busy, however few there are.
   const times = recent / Math.max(job.high, usualHeldSeconds(baselines));
   // Jobs that are still short explain no stall, however much longer than usual they are.
   return times >= MARGIN ? clamp((TAIL_TIMES_MEAN * recent) / limits.job.value, 1, times) : 1;
+}
+
+/** Those that have outlasted the longest job, where they are at least half of the consumers and the rest go on at their usual pace. */
+export function stoppedBesideWorking({ activity, baselines, clients, limits, sample }: QueueFacts): ChannelStall[] {
+  const { channelStalls, window } = activity;
+  const [longest, pace] = [longestStallSeconds(activity), usualPace(baselines)];
+  const least = Math.max(longest / 2, limits.job.usual + STATISTICS_LAG_SECONDS);
+  if (longest < least || pace === null) return [];
+  const stopped = channelStalls.filter(({ channel, seconds }) => seconds >= least && !clients.sharedChannels.has(channel));
+  const working = channelStalls.length - stopped.length;
+  const from = window.samples[indexBefore(window.samples, least)] ?? sample;
+  const { done, seconds } = flowBetween(from, sample);
+  const busySeconds = (sample.busySeconds ?? 0) - (from.busySeconds ?? 0) - stopped.length * seconds;
+  const keepPace = done >= Math.max(RECURRENCES * working, (pace * busySeconds) / MARGIN);
+  return keepPace && working > 0 && stopped.length >= working ? stopped : [];
 }
 
 /** Jobs take longer than usual, and other work waits behind them. */

@@ -86,6 +86,8 @@ export interface Backlog {
   risingSeconds: number;
   peak: number;
   arrivedSincePeak: number;
+  /** The sample at which it was noticed. Its totals reach further back than the window does. */
+  from?: Sample;
 }
 
 export const newQueueBaselines = (): QueueBaselines => ({

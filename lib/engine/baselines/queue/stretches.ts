@@ -8,6 +8,7 @@ import { type Sample, WINDOW_SECONDS } from "@/lib/signals/window";
 import { gainOf } from "./backlog";
 import type { QueueFacts } from "./facts";
 import { hasUnusualFailures, learnFailures } from "./failures";
+import { LONGEST_EXCUSE_SECONDS } from "./limits";
 import { busyConsumers } from "./pace";
 import { type IncidentStatus, type Quantity, type Stretch, ownBaseline } from "./state";
 
@@ -51,6 +52,13 @@ function learn(facts: QueueFacts, stretch: Stretch, flow: Flow, wanted: Learnabl
 const isWhole = ({ sample }: QueueFacts, { seconds }: Stretch, flow: Flow, step: Flow): boolean =>
   step.departed > 0 || (sample.unacked === 0 && (flow.departed + flow.arrived > 0 || seconds >= WINDOW_SECONDS));
 
+/**
+ * Where jobs are long, a backlog can build for an hour before it alerts. Learned as it went, it would lift the limits ahead of itself.
+ * So the stretch stays open until the backlog is gone, for no longer than there is history to go by meanwhile.
+ */
+const awaitsBacklog = ({ baselines }: QueueFacts, { seconds }: Stretch): boolean =>
+  baselines.backlog !== null && seconds < Math.min(baselines.historySeconds, LONGEST_EXCUSE_SECONDS);
+
 export function learnStretch(facts: QueueFacts, step: Flow, status: IncidentStatus, wanted: Learnables): void {
   const { baselines, activity, sample, queue, idleSeconds } = facts;
   const stretch = baselines.stretch ?? startStretch(facts, activity.window.samples.at(-2) ?? sample);
@@ -66,7 +74,7 @@ export function learnStretch(facts: QueueFacts, step: Flow, status: IncidentStat
   const flow = { ...flowBetween(stretch.from, sample), seconds: stretch.seconds };
   if (!stretch.alerted) {
     const mayBeFault = baselines.shortfall !== null || gainOf(facts) >= SMALLEST_BACKLOG || hasUnusualFailures(facts, flow);
-    if (!isWhole(facts, stretch, flow, step) || (mayBeFault && stretch.seconds < WINDOW_SECONDS)) return;
+    if (!isWhole(facts, stretch, flow, step) || (mayBeFault && stretch.seconds < WINDOW_SECONDS) || awaitsBacklog(facts, stretch)) return;
     learn(facts, stretch, flow, wanted);
   }
   learnFailures(facts, stretch, flow);

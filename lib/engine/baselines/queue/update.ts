@@ -18,6 +18,8 @@ export function learnQueue(baselines: QueueBaselines, observation: Observation, 
   trackFailures(facts);
   if (!step || !flow) {
     startStretch(facts, facts.sample);
+    // No flow is worked out across a break.
+    delete baselines.backlog?.from;
     return facts;
   }
   trackLoop(facts, step.flow.seconds);

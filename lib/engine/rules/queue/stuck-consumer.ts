@@ -4,7 +4,7 @@ import type { QueueFacts } from "@/lib/engine/baselines/queue/facts";
 import { UNKNOWN_DELAY_SECONDS } from "@/lib/engine/baselines/queue/limits";
 import { hasSlowed, slowdownOf } from "@/lib/engine/baselines/queue/pace";
 import { baselineOf } from "@/lib/engine/baselines/queue/state";
-import { usualArrivalsPerSecond, usualJobSeconds } from "@/lib/engine/baselines/queue/usual";
+import { usualArrivalsPerSecond, usualJobSeconds, usualPace } from "@/lib/engine/baselines/queue/usual";
 import { clientName } from "@/lib/engine/observe/queue/clients";
 import { isAlreadySo } from "@/lib/engine/observe/queue/observation";
 import type { ChannelStall } from "@/lib/engine/observe/queue/state";
@@ -15,7 +15,7 @@ import { ENOUGH_VALUES, RECURRENCES, TIMES_USUAL } from "@/lib/signals/baseline"
 import { cancelsOnTimeout } from "@/lib/signals/broker-version";
 import { LEAK_SPAN_SECONDS } from "@/lib/signals/overtaken";
 import { evidenceOf } from "@/lib/signals/shortfall";
-import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS } from "@/lib/signals/timing";
+import { POLL_JITTER_SECONDS, SHORTEST_STALL_SECONDS, STATISTICS_LAG_SECONDS } from "@/lib/signals/timing";
 import { count, duration, list } from "@/lib/text/quantities";
 import { LEAK_ADVICE } from "./unacked-leak";
 
@@ -28,9 +28,15 @@ function isPilingUp(facts: QueueFacts): boolean {
   return isUnknown && isFull && hasLasted && whyNotGrowing(facts, limits.drainInterval) === null;
 }
 
+/** The work that this stall alone has cost would pass for a slowdown. Consumers that are merely slow often finish nothing for a shorter time. */
+function isLongStall({ activeConsumers, baselines, limits }: QueueFacts, seconds: number): boolean {
+  const undone = (activeConsumers ?? 0) * (usualPace(baselines) ?? Infinity) * (seconds + STATISTICS_LAG_SECONDS);
+  return seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && undone >= limits.slowdown.value;
+}
+
 /** One consumer may well be at a long job. All of them being so at once is evidence much sooner. */
 const haveAllStopped = (facts: QueueFacts, seconds: number): boolean =>
-  (seconds >= SHORTEST_STALL_SECONDS - POLL_JITTER_SECONDS && hasSlowed(facts)) || isPilingUp(facts);
+  (isLongStall(facts, seconds) && hasSlowed(facts)) || isPilingUp(facts);
 
 /** Consumers that hold messages until they are due are stuck only once they have stopped taking more. */
 const isScheduling = ({ activity, limits }: QueueFacts, after: number | null): boolean =>
@@ -128,7 +134,7 @@ export const stuckConsumer = defineQueueRule({
     if (isScheduling(facts, after)) return pending("its consumers hold scheduled work, and still take more");
     const slowdown = after === null ? slowdownOf(facts) : 1;
     const atUsualPace = stall.seconds / slowdown;
-    const goesOn = firing && atUsualPace >= SHORTEST_STALL_SECONDS && baselines.backlog !== null;
+    const goesOn = firing && isLongStall(facts, atUsualPace) && baselines.backlog !== null;
     const stalled = atUsualPace >= limit || (after === null && (goesOn || haveAllStopped(facts, atUsualPace)));
     const stuck = stuckChannels(facts, after);
     if (!stalled && stuck.length === 0) return pending(slowdown > 1 ? "all its jobs take longer at present" : "a job may take this long");
