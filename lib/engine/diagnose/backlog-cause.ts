@@ -39,7 +39,10 @@ const slowed = ({ sample }: QueueFacts, why: string, advice: string): Cause => (
 });
 
 /** Over a short span, counters that are a round apart can put the change on the wrong side. Over a few messages, chance can. */
-function flowBehindGrowth({ activity: { rise, window, sameConsumersSeconds }, baselines: { backlog }, sample }: QueueFacts, rates: Rates): Flow {
+function flowBehindGrowth(
+  { activity: { rise, window, sameConsumersSeconds }, baselines: { backlog }, sample }: QueueFacts,
+  rates: Rates,
+): Flow {
   const lately = (rise.seconds > LATE_SECONDS / 3 && recentFlow(window.samples, Math.min(rise.seconds, LATE_SECONDS))) || rates.flow;
   const whole = backlog?.from && flowBetween(backlog.from, sample);
   const isLonger = whole && whole.seconds > lately.seconds && whole.seconds <= sameConsumersSeconds;

@@ -77,8 +77,7 @@ export function unusualWaitSeconds({ baselines, limits: { wait, job } }: QueueFa
     ENOUGH_VALUES * (usualJobSeconds(baselines)?.low ?? 0),
   );
   const behindLongJob = MARGIN * Math.max(0, job.usual - STATISTICS_LAG_SECONDS);
-  const longest = Math.max(wait.value, ceilingUnder(wait.excuse, wait.bounds));
-  return Math.min(longest, (wait.excuse ? limit : Math.min(limit, early)) + behindLongJob);
+  return Math.min(ceilingUnder(wait.excuse, wait.bounds), (wait.excuse ? limit : Math.min(limit, early)) + behindLongJob);
 }
 
 /** A scaler has only just started consumers, and the time that it usually gets is not up. */
