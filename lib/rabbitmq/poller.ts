@@ -5,8 +5,7 @@ import { type Client, createClients } from "./http/client";
 import { valueOf } from "./http/reading";
 import type { Watched } from "./management/queues/queue-watch";
 import { ManagementSource } from "./management/source";
-import { Fallback } from "./merge/fallback";
-import { MetricsSource } from "./merge/metrics-source";
+import { Sources } from "./merge/sources";
 import { PluginDiscovery } from "./prometheus/discovery";
 import { PluginSource } from "./prometheus/source";
 import type { Snapshot } from "./snapshot";
@@ -29,7 +28,7 @@ export function createPoller(connection: ClusterConnection): Poller {
   const apiClients = createClients(connection, "management").map(meter.metered);
   const management = new ManagementSource(apiClients);
   const plugin = new PluginSource(createClients(connection, "metrics").map(meter.metered));
-  const [fallback, metrics] = [new Fallback(management, plugin), new MetricsSource(management, plugin)];
+  const sources = new Sources(management, plugin);
   // Nobody named these addresses, so they get no password and no client certificate.
   const anonymous = { ...connection, tls: { ...connection.tls, cert: undefined, key: undefined } };
   const discovery = new PluginDiscovery({
@@ -44,21 +43,13 @@ export function createPoller(connection: ClusterConnection): Poller {
     async poll(watched) {
       const deadline = Date.now() + allowedMs;
       allowedMs = POLL_MS;
-      const usesMetrics = metrics.decide({ isFallingBack: fallback.isNeeded });
-      // A management API that hangs takes the whole poll, so the plugin is not left to wait for it.
-      const scraping = fallback.isNeeded ? plugin.read(deadline, "everything") : null;
-      const polling = management.read(deadline, plugin.hasAddresses && fallback.coversEveryNode ? "settings" : "depths", watched);
-      let parts = await (usesMetrics ? metrics.read(polling, deadline) : polling);
-      const ofApi = await polling;
-      fallback.observe(ofApi);
+      const { parts, ofApi, blindSpots: ofPlugin } = await sources.read(deadline, watched);
       if (connection.findsPlugin && ofApi.overview.status === "seen" && ofApi.nodes.status === "seen" && !management.nodes.isSlow)
         discovery.follow(management.overview.value?.pluginPorts ?? [], ofApi.nodes.value);
-      if (fallback.isNeeded && !usesMetrics) parts = fallback.fill(parts, await (scraping ?? plugin.read(deadline + 300, "everything")));
-      else await scraping;
       const blindSpots = [
         ...managementBlindSpots(management, parts),
         ...statisticsBlindSpots(management, plugin.hasAddresses),
-        ...fallback.blindSpots,
+        ...ofPlugin,
       ];
       if (parts.queues.status === "seen") meter.source = parts.queues.source;
       const roundAt = meter.source === "prometheus" ? plugin.scrapedAt : management.queues.roundAt;
