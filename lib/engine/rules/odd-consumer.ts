@@ -40,7 +40,7 @@ export function withFailingConsumer(facts: QueueFacts, cause: Cause): Cause {
   };
 }
 
-/** Work piles up behind most of the consumers before each of them has outlasted the longest job. */
+/** Where most consumers stop, work piles up before their stalls reach the limit of `stuck-consumer`. */
 export function stoppedConsumersCause(facts: QueueFacts): Cause | null {
   const { activeConsumers, clients, consumers } = facts;
   const stopped = stoppedBesideWorking(facts);
